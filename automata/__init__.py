@@ -17,7 +17,7 @@ from automata.cascades.holonomy import holonomy
 from automata.cascades.primes import krohn_rhodes
 from automata.cascades.products import cascade_product, wreath_product
 from automata.covering import check_covering, find_covering
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.drawing import draw
 from automata.loading import from_function, from_group, from_networkx, load, save
 from automata.products import direct_product
@@ -26,6 +26,7 @@ __all__ = [
     "Automaton",
     "Cascade",
     "Description",
+    "InputError",
     "Label",
     "LimitError",
     "PermutationGroup",

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from automata.display import Drawable
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 
 Indices = NDArray[np.int64]
 
@@ -36,10 +36,10 @@ def as_indices(values: ArrayLike, bound: int, what: str) -> Indices:
     """`values` as integers, each checked to lie in 0..bound-1."""
     array = np.asarray(values)
     if array.size and array.dtype.kind not in "iub":
-        raise ValueError(f"{what} must be integer indices, not {array.dtype.name} values")
+        raise InputError(f"{what} must be integer indices, not {array.dtype.name} values")
     if array.size and not 0 <= array.min() <= array.max() < bound:
         wrong = array.min() if array.min() < 0 else array.max()
-        raise ValueError(f"{what} must lie in 0..{bound - 1}, but one is {wrong}")
+        raise InputError(f"{what} must lie in 0..{bound - 1}, but one is {wrong}")
     return array.astype(np.int64, copy=False)
 
 
@@ -52,9 +52,9 @@ def _frozen(array: Indices) -> Indices:
 def _names(given: Iterable[Any], count: int, what: str) -> tuple[str, ...]:
     names = tuple(map(str, given)) or tuple(map(str, range(count)))
     if len(names) != count:
-        raise ValueError(f"the table has {count} {what}s but {len(names)} {what} names")
+        raise InputError(f"the table has {count} {what}s but {len(names)} {what} names")
     if len(set(names)) != count:
-        raise ValueError(f"the {what} name {Counter(names).most_common(1)[0][0]!r} is used twice; rename one")
+        raise InputError(f"the {what} name {Counter(names).most_common(1)[0][0]!r} is used twice; rename one")
     return names
 
 
@@ -101,14 +101,14 @@ class Automaton(Drawable):
     def __post_init__(self) -> None:
         table = np.asarray(self.table)
         if table.ndim != 2 or 0 in table.shape:
-            raise ValueError(f"a table needs at least one state and one symbol; its shape is {table.shape}")
+            raise InputError(f"a table needs at least one state and one symbol; its shape is {table.shape}")
         count, alphabet = table.shape
         check_size(count, alphabet)
         for key, label in self.labels.items():
             if key == "state":
-                raise ValueError("the label 'state' is built in; give yours another name")
+                raise InputError("the label 'state' is built in; give yours another name")
             if label.values.shape not in ((count,), table.shape):
-                raise ValueError(
+                raise InputError(
                     f"label {key!r} has shape {label.values.shape}; it needs ({count},) or {table.shape}"
                 )
         checked = {
@@ -126,14 +126,14 @@ class Automaton(Drawable):
         """From `maps[symbol][state] -> state`. The options are the constructor's."""
         sizes = {len(images) for images in maps}
         if len(sizes) > 1:
-            raise ValueError(f"every map needs one image per state, but their lengths are {sorted(sizes)}")
+            raise InputError(f"every map needs one image per state, but their lengths are {sorted(sizes)}")
         return cls(np.asarray(maps).T, **options)
 
     def run(self, words: ArrayLike, *, start: ArrayLike | None = None) -> Indices:
         """(..., T) symbol indices -> (..., T), the state after each. `start` may differ by word."""
         symbols = as_indices(words, len(self.symbols), "symbols")
         if symbols.ndim == 0:
-            raise ValueError(f"words need a last axis of positions; write [{symbols}] for one symbol")
+            raise InputError(f"words need a last axis of positions; write [{symbols}] for one symbol")
         state = as_indices(self.start if start is None else start, len(self.states), "start states")
         visited = np.empty(
             (*np.broadcast_shapes(state.shape, symbols.shape[:-1]), symbols.shape[-1]), np.int64

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from automata.algebra.graphs import strong_components
 from automata.algebra.image_sets import check_limit
 from automata.automaton import Automaton, Indices, as_indices
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ def _matched_table(cover: Automaton, covered: Automaton, symbols: Sequence[str |
     """The cover's table, with a column for each symbol of `covered`."""
     wanted = covered.symbols if symbols is None else symbols
     if len(wanted) != len(covered.symbols):
-        raise ValueError(
+        raise InputError(
             f"symbols has {len(wanted)} entries; give one for each of {len(covered.symbols)} symbols"
         )
     column = {name: index for index, name in enumerate(cover.symbols)}
     if absent := [symbol for symbol in wanted if isinstance(symbol, str) and symbol not in column]:
-        raise ValueError(
+        raise InputError(
             f"{cover.name} has no symbol {absent[0]!r}; pass symbols= with one of its symbols for each of "
             f"those of {covered.name}"
         )
@@ -62,7 +62,7 @@ def check_covering(
     """
     table, images = _matched_table(cover, covered, symbols), np.asarray(mapping)
     if images.shape != (len(table),):
-        raise ValueError(
+        raise InputError(
             f"mapping has shape {images.shape}; give a state, or -1, for each of {len(table)} states"
         )
     domain = np.flatnonzero(images != -1)

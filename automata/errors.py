@@ -1,10 +1,14 @@
-"""What users are told. Their mistakes are `ValueError`s that name the field, the value and the remedy."""
+"""What users are told. Their mistakes are `InputError`s that name the field, the value and the remedy."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
-class LimitError(ValueError):
+class InputError(ValueError):
+    """A mistake in what a user gave us. Any other exception is a bug of ours, and shows its traceback."""
+
+
+class LimitError(InputError):
     """The work would pass a stated limit."""
 
 
@@ -12,7 +16,7 @@ class AutomatonNote(UserWarning):
     """Something was done to an automaton on the way in, such as adding a sink."""
 
 
-def unknown_name(what: str, name: str, known: Iterable[str]) -> ValueError:
+def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known ones.
 
     >>> print(unknown_name("label", "acept", ["state", "accept"]))
@@ -21,9 +25,9 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> ValueError:
     spellings = {option.lower(): option for option in known}
     near = [repr(spellings[match]) for match in get_close_matches(name.lower()[:200], spellings)]
     if near:
-        return ValueError(f"unknown {what} {name!r}; did you mean {' or '.join(near)}?")
+        return InputError(f"unknown {what} {name!r}; did you mean {' or '.join(near)}?")
     options = list(spellings.values())
     listed = ", ".join(options[:30]) + (", ..." if len(options) > 30 else "")
-    return ValueError(
+    return InputError(
         f"unknown {what} {name!r}; " + (f"choose from {listed}" if options else "there is none")
     )

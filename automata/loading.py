@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from automata.automaton import Automaton
-from automata.errors import AutomatonNote, unknown_name
+from automata.errors import AutomatonNote, InputError, unknown_name
 from automata.files import write_text
 from automata.formats.draft import Draft
 from automata.formats.objects import announce, finish, from_function, from_group, from_networkx
@@ -52,7 +52,7 @@ def _parse_options(text: str) -> dict[str, str]:
         if key not in _OPTIONS:
             raise unknown_name("option", key, _OPTIONS)
         if key == "determinize" and equals and value.lower() not in ("true", "false"):
-            raise ValueError(f"determinize must be true or false, not {value!r}")
+            raise InputError(f"determinize must be true or false, not {value!r}")
         options[key] = value if equals else "true"
     return options
 
@@ -62,7 +62,7 @@ def _read_file(path: Path, options: dict[str, str], determinize: bool, start: st
         raise FileNotFoundError(errno.ENOENT, "no such file", str(path))
     kind = options.get("format", path.suffix[1:]).lower()
     if kind not in _MODULES:
-        raise ValueError(
+        raise InputError(
             f"{'.' + kind if kind else 'a name without a suffix'} is not a known format; use one of "
             f".{', .'.join(_MODULES)}, or name it after the file, as in {path.name}:format=att"
         )
@@ -131,7 +131,7 @@ def load(
     groups = sys.modules.get("sympy.combinatorics")
     if groups and isinstance(source, groups.PermutationGroup):
         return _starting(from_group(source), start)
-    raise ValueError(
+    raise InputError(
         f"cannot load a {type(source).__name__}; give a path, a catalogue name, regex:PATTERN, a networkx "
         "graph or a sympy permutation group, or use from_function or Automaton.from_maps"
     )
@@ -141,7 +141,7 @@ def save(automaton: Automaton, path: str | Path) -> None:
     """Write JSON, DOT, CSV, TSV or GAP, as the suffix says. Only JSON holds every label."""
     kind = Path(path).suffix[1:].lower()
     if kind not in _WRITTEN:
-        raise ValueError(f"{path}: cannot write that format; end the name in .{', .'.join(_WRITTEN)}")
+        raise InputError(f"{path}: cannot write that format; end the name in .{', .'.join(_WRITTEN)}")
     module = _module(_MODULES[kind])
     write_text(path, module.write(automaton, separator="\t") if kind == "tsv" else module.write(automaton))
     kept = getattr(module, "LABELS", automaton.labels)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from automata.automaton import Automaton, Indices, Label, check_size
+from automata.errors import InputError
 
 
 def tuple_names(factors: Sequence[Sequence[str]]) -> tuple[str, ...]:
@@ -34,7 +35,7 @@ def _shared_columns(automata: Sequence[Automaton]) -> list[Indices]:
     first, columns = automata[0], []
     for other in automata:
         if odd := set(first.symbols) ^ set(other.symbols):
-            raise ValueError(
+            raise InputError(
                 f"a shared alphabet needs the same symbols in every factor, but {min(odd)!r} is in only one "
                 f"of {first.name} and {other.name}; rename the symbols, or leave out shared_alphabet"
             )
@@ -55,7 +56,7 @@ def direct_product(*automata: Automaton, shared_alphabet: bool = False) -> Autom
     [1, 3, 0]
     """
     if not automata:
-        raise ValueError("a direct product needs at least one automaton")
+        raise InputError("a direct product needs at least one automaton")
     name = "_x_".join(a.name for a in automata)
     sizes, alphabets = [len(a.states) for a in automata], [len(a.symbols) for a in automata]
     check_size(math.prod(sizes), alphabets[0] if shared_alphabet else math.prod(alphabets), what=name)

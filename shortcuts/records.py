@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from automata.errors import InputError
 from automata.files import write_text
 from shortcuts.config.options import Report
 from shortcuts.config.settings import Settings
@@ -26,12 +27,12 @@ class Stored(BaseModel):
         try:
             version = Stored.model_validate_json(content).format
             if version > FORMAT:
-                raise ValueError(f"{path} has format {version}, from a later release; upgrade to open it")
+                raise InputError(f"{path} has format {version}, from a later release; upgrade to open it")
             return cls.model_validate_json(content)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
-            raise ValueError(f"{path} is damaged: {place} {first['msg']}") from None
+            raise InputError(f"{path} is damaged: {place} {first['msg']}") from None
 
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json() + "\n")

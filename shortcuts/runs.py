@@ -9,6 +9,7 @@ from typing import Literal, Self
 from filelock import FileLock, Timeout
 
 from automata.automaton import Automaton
+from automata.errors import InputError
 from automata.loading import load, save
 from shortcuts.config.settings import Settings
 from shortcuts.records import Failure, Plan, Record, Result
@@ -29,7 +30,7 @@ class Run:
         self.progress_file = self.folder / "progress"
         if record is None and not self.settings_file.is_file():
             hint = "; name one of the folders in its runs/" if (self.folder / "runs").is_dir() else ""
-            raise ValueError(f"{self.folder} is not a trained or compiled model's folder{hint}")
+            raise InputError(f"{self.folder} is not a trained or compiled model's folder{hint}")
         self.record = record or Record.read(self.settings_file)
         self.id, self.settings = self.record.id, self.record.settings
 
@@ -119,6 +120,6 @@ def read_sweep(folder: str | Path) -> SweepFolder:
     elif begun:
         plan = Plan(name=folder.resolve().name, runs=[])
     else:
-        raise ValueError(f"{folder} holds no sweep; name the folder that `shortcuts sweep` wrote")
+        raise InputError(f"{folder} holds no sweep; name the folder that `shortcuts sweep` wrote")
     planned = [begun.pop(x.id) if x.id in begun else Run(folder / "runs" / x.id, x) for x in plan.runs]
     return SweepFolder(folder, plan, planned + list(begun.values()))

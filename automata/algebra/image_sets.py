@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from automata.automaton import Automaton, Indices
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 
 MAX_IMAGE_SETS = 200_000
 _BATCH = 1 << 21
@@ -14,7 +14,7 @@ _BATCH = 1 << 21
 
 def check_limit(name: str, value: int) -> None:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"{name} is {value!r}; give a whole number of at least 1")
+        raise InputError(f"{name} is {value!r}; give a whole number of at least 1")
 
 
 def symbol_kinds(automaton: Automaton) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from automata.algebra.graphs import numbered
 from automata.algebra.groups import group_of_units
 from automata.algebra.image_sets import is_permutation
 from automata.automaton import Automaton, Indices, Label
+from automata.errors import InputError
 
 
 def derived_quotients(automaton: Automaton) -> list[tuple[str, Indices]]:
@@ -62,7 +63,7 @@ def quotient(automaton: Automaton, blocks: ArrayLike) -> Automaton:
     """
     values = np.asarray(blocks)
     if values.shape != (len(automaton.states),):
-        raise ValueError(
+        raise InputError(
             f"blocks has shape {values.shape}; give one value for each of {len(automaton.states)} states"
         )
     block = numbered(values)
@@ -70,7 +71,7 @@ def quotient(automaton: Automaton, blocks: ArrayLike) -> Automaton:
     first, targets = firsts[block], block[automaton.table]
     if len(broken := np.argwhere(targets != targets[first])):
         state, symbol = broken[0]
-        raise ValueError(
+        raise InputError(
             f"states {automaton.states[first[state]]!r} and {automaton.states[state]!r} share a block, but "
             f"{automaton.symbols[symbol]!r} takes them to different blocks; split the one or merge the others"
         )

@@ -18,7 +18,7 @@ from automata.algebra.image_sets import check_limit, is_permutation
 from automata.algebra.quotients import lifted_labels
 from automata.algebra.row_set import Rows, RowSet
 from automata.automaton import Automaton, Indices, as_indices, check_size
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 
 MAX_ELEMENTS = 20_000_000
 _ALWAYS_AFFORDABLE = 2_000_000
@@ -109,7 +109,7 @@ class Semigroup:
     def _find(self, images: ArrayLike) -> int:
         row = as_indices(images, self._set.width, "a map's images")
         if row.shape != (self._set.width,):
-            raise ValueError(f"a map needs {self._set.width} images, one per state; its shape is {row.shape}")
+            raise InputError(f"a map needs {self._set.width} images, one per state; its shape is {row.shape}")
         return int(self._set.find(row[None])[0])
 
     def __contains__(self, images: ArrayLike) -> bool:
@@ -118,7 +118,7 @@ class Semigroup:
     def index(self, images: ArrayLike) -> int:
         """The number of the element that has these images."""
         if (element := self._find(images)) < 0:
-            raise ValueError(f"no word has the map {np.asarray(images).tolist()}")
+            raise InputError(f"no word has the map {np.asarray(images).tolist()}")
         return element
 
     @property

@@ -17,7 +17,7 @@ from automata.algebra.image_sets import check_limit
 from automata.algebra.quotients import lifted_labels
 from automata.automaton import Automaton, Indices, as_indices
 from automata.display import Drawable
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 
 Coordinates = tuple[int, ...]
 
@@ -56,7 +56,7 @@ class Verification:
 
 def _index(value: Any, bound: int, what: str) -> int:
     if not hasattr(value, "__index__") or not 0 <= operator.index(value) < bound:
-        raise ValueError(f"{what} must be an index in 0..{bound - 1}, not {value!r}")
+        raise InputError(f"{what} must be an index in 0..{bound - 1}, not {value!r}")
     return operator.index(value)
 
 
@@ -85,7 +85,7 @@ class Cascade(Drawable, ABC):
 
     def _checked(self, values: Sequence[int] | Indices, count: int) -> Coordinates:
         if len(values) != count:
-            raise ValueError(f"expected the states of {count} components, but got {len(values)}")
+            raise InputError(f"expected the states of {count} components, but got {len(values)}")
         parts = zip(values, self.components, strict=False)
         return tuple(_index(value, part.size, "a component's state") for value, part in parts)
 
@@ -111,13 +111,13 @@ class Cascade(Drawable, ABC):
         """
         array = np.asarray(coordinates)
         if array.ndim == 0:
-            raise ValueError(f"coordinates hold one state for each component; write [{array}] for one")
+            raise InputError(f"coordinates hold one state for each component; write [{array}] for one")
         rows = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1]).tolist()
         states: dict[Coordinates, int | None] = dict.fromkeys(map(tuple, rows))
         for row in states:
             states[row] = self._decode(self._checked(row, len(self.components)))
             if states[row] is None:
-                raise ValueError(f"the coordinates {row} stand for no state; start from `encode`")
+                raise InputError(f"the coordinates {row} stand for no state; start from `encode`")
         decoded = [states[tuple(row)] for row in rows]
         return decoded[0] if array.ndim == 1 else np.array(decoded, np.int64).reshape(array.shape[:-1])
 

@@ -9,7 +9,7 @@ import numpy as np
 from automata.algebra.image_sets import automaton_kind
 from automata.automaton import Automaton, Indices, check_size
 from automata.cascades.cascade import Cascade, Component, Coordinates
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from automata.products import tuple_names
 
 Wiring = Callable[[str, Coordinates], str | int | None]
@@ -74,7 +74,7 @@ class _Wired(Cascade):
 
 def _check_parts(parts: Sequence[Automaton]) -> list[int]:
     if not parts or not all(isinstance(part, Automaton) for part in parts):
-        raise ValueError("the components must be one or more automata; automata.load makes one from a name")
+        raise InputError("the components must be one or more automata; automata.load makes one from a name")
     return [len(part.states) for part in parts]
 
 
@@ -98,9 +98,9 @@ def cascade_product(
     sizes = _check_parts(components)
     alphabet = components[0].symbols if symbols is None else tuple(map(str, symbols))
     if not alphabet:
-        raise ValueError("symbols is empty; give at least one")
+        raise InputError("symbols is empty; give at least one")
     if len(wiring) != len(components):
-        raise ValueError(
+        raise InputError(
             f"wiring has {len(wiring)} functions; give one for each of {len(components)} components"
         )
     check_size(prod(sizes), len(alphabet), what="the cascade")

@@ -14,7 +14,7 @@ from automata.automaton import Automaton, Indices, Label, check_size
 from automata.catalog import permutations
 from automata.catalog.permutations import cycle
 from automata.catalog.sizes import at_least, capped_product, numbers
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from automata.products import digits, side_by_side, tuple_names
 
 ALPHABETS = ("generators", "minimal", "all", "liu")
@@ -197,13 +197,13 @@ class Product(Group):
 
 def _count_of_symbols(group: Group, alphabet: str, count: int) -> int:
     if alphabet != "generators":
-        raise ValueError(
+        raise InputError(
             f"symbols={count} and alphabet={alphabet} both choose the alphabet; give one of them"
         )
     at_least(1, symbols=count)
     check_size(group.order, min(count, group.order), what="the group")
     if count > group.order:
-        raise ValueError(f"symbols is {count}, but the group has {group.order} elements; use alphabet=all")
+        raise InputError(f"symbols is {count}, but the group has {group.order} elements; use alphabet=all")
     return count
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from automata.automaton import Automaton, Label, check_size
 from automata.catalog.sizes import at_least, stack_count
+from automata.errors import InputError
 
 NOTHING_DUE = "-"
 
@@ -38,7 +39,7 @@ def _stack_names(items: Sequence[str], depth: int) -> list[str]:
 
 def tomita(*, n: int = 3) -> Automaton:
     if n not in _TOMITA:
-        raise ValueError(f"n is {n}; the Tomita languages are numbered 1 to 7")
+        raise InputError(f"n is {n}; the Tomita languages are numbered 1 to 7")
     maps, accepting = _TOMITA[n]
     return Automaton.from_maps(maps, labels={"accept": _accept(len(maps[0]), accepting)})
 
@@ -79,7 +80,7 @@ def reverse(*, length: int = 4, symbols: int = 2, shortest: int = 1) -> Automato
     """Blocks of a string, `#`, and the string backwards. State `ab` has read ab; `ab#` owes b, then a."""
     at_least(1, length=length, symbols=symbols, shortest=shortest)
     if shortest > length:
-        raise ValueError(f"shortest is {shortest}, but length is {length}; shortest cannot be the greater")
+        raise InputError(f"shortest is {shortest}, but length is {length}; shortest cannot be the greater")
     count = stack_count(symbols, length)
     sink = 2 * count - 1
     check_size(sink + 1, symbols + 1)

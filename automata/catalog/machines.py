@@ -7,6 +7,7 @@ from automata.catalog import permutations
 from automata.catalog.groups import Symmetric
 from automata.catalog.permutations import cycle
 from automata.catalog.sizes import at_least, numbers
+from automata.errors import InputError
 
 
 def _memory(states: int, first_written: int) -> Automaton:
@@ -55,7 +56,7 @@ def permutation_reset(*, n: int = 4, generators: str | None = None) -> Automaton
     chosen = [names[rank] for rank in group.first(3)[1:]] if generators is None else generators.split("+")
     for name in chosen:
         if name not in names or chosen.count(name) > 1:
-            raise ValueError(
+            raise InputError(
                 f"generators holds {name!r}; write distinct permutations of {names[0]} joined by +, "
                 f"such as generators={names[-1]}"
             )

@@ -10,7 +10,7 @@ from typing import Any
 from automata.automaton import Automaton, check_size
 from automata.catalog import groups
 from automata.catalog.families import FAMILIES
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from automata.products import direct_product
 
 _MAX_DIGITS = 40
@@ -58,7 +58,7 @@ def _recognise(name: str) -> tuple[str, str, str] | None:
 
 def _whole_number(option: str, text: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]+", text):
-        raise ValueError(f"{option} is {text!r}; it must be a whole number")
+        raise InputError(f"{option} is {text!r}; it must be a whole number")
     if len(text) > _MAX_DIGITS:
         raise LimitError(
             f"{option} has more than {_MAX_DIGITS} digits, which is the limit; use a smaller one"
@@ -76,7 +76,7 @@ def _family(name: str) -> tuple[str, dict[str, Any]]:
         return family, {}
     n = _whole_number("n", digits)
     if letters == "d" and (n % 2 or not n):
-        raise ValueError(
+        raise InputError(
             f"a dihedral group is named by its order, which is even and positive; "
             f"the symmetries of a ring of n cells are dihedral:n={n or 4}"
         )
@@ -90,12 +90,12 @@ def _options(text: str, function: Callable[..., Any], named: dict[str, Any]) -> 
         key, equals, value = item.partition("=")
         if not equals:
             takes = f"write option=value, with one of: {', '.join(accepted)}" if accepted else "it takes none"
-            raise ValueError(f"{item!r} is not an option; {takes}")
+            raise InputError(f"{item!r} is not an option; {takes}")
         key = key if key in accepted else _OPTION_ALIASES.get(key, key)
         if key not in accepted:
             raise unknown_name("option", key, accepted)
         if key in options:
-            raise ValueError(f"{key} is given twice{', once by the name' * (key in named)}; give it once")
+            raise InputError(f"{key} is given twice{', once by the name' * (key in named)}; give it once")
         is_text = accepted[key].annotation in (str, str | None, "str", "str | None")
         options[key] = value if is_text else _whole_number(key, value)
     return options
@@ -117,7 +117,7 @@ def _product(factors: list[tuple[str, dict[str, Any]]], options: str) -> Automat
 
         return over(**_options(options, over, {}))
     if options.strip():
-        raise ValueError("only a product of groups takes an option; for others call automata.direct_product")
+        raise InputError("only a product of groups takes an option; for others call automata.direct_product")
     built: list[Automaton] = []
     for family, named in factors:
         built.append(FAMILIES[family].build(**named))
@@ -148,5 +148,5 @@ def build(spec: str) -> Automaton:
     except ValueError as error:
         if len(names) == 1 and not is_name(spec):
             raise
-        kind = LimitError if isinstance(error, LimitError) else ValueError
+        kind = LimitError if isinstance(error, LimitError) else InputError
         raise kind(f"{spec[:100]}: {error}") from None

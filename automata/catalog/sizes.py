@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from automata.automaton import MAX_TRANSITIONS, Indices, Label
+from automata.errors import InputError
 
 
 def at_least(least: int, **options: int) -> None:
     for option, value in options.items():
         if value < least:
-            raise ValueError(f"{option} is {value}; it must be at least {least}")
+            raise InputError(f"{option} is {value}; it must be at least {least}")
 
 
 def capped_product(factors: Iterable[int]) -> int:

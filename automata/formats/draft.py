@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from automata.automaton import Automaton, Indices, Label, check_size
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 
 EPSILONS = frozenset({"ε", "ϵ", "λ", "<eps>", "<epsilon>", "eps", "epsilon"})
 
 
-def at_line(line: int, problem: object) -> ValueError:
+def at_line(line: int, problem: object) -> InputError:
     """The error for a problem on a line, counted from 1; 0 means that there is none."""
-    return ValueError(f"line {line}: {problem}" if line else str(problem))
+    return InputError(f"line {line}: {problem}" if line else str(problem))
 
 
 def shown(text: object) -> str:
@@ -109,7 +109,7 @@ class Draft:
         for what, declared, used, lines in checks:
             known = {None, *declared}
             if len(known) <= len(declared):
-                raise ValueError(
+                raise InputError(
                     f"the {what} {shown(Counter(declared).most_common(1)[0][0])} is declared twice"
                 )
             if declared and not known.issuperset(used):
@@ -119,7 +119,7 @@ class Draft:
     def choose_start(self, start: str | None = None) -> None:
         """Take `start` if given, else the marked states, else the source of the first transition."""
         if not self.sources:
-            raise ValueError("it has no transitions")
+            raise InputError("it has no transitions")
         if start is not None:
             self.starts = [start]
         elif not self.starts:
@@ -211,5 +211,5 @@ class Draft:
         return labels
 
 
-class Nondeterministic(ValueError):
+class Nondeterministic(InputError):
     """The draft must be determinised before it can be built."""

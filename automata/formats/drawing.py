@@ -10,7 +10,7 @@ from automata.algebra.groups import order_text
 from automata.algebra.skeleton import Skeleton
 from automata.automaton import Automaton
 from automata.cascades.cascade import Cascade
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from automata.files import write_bytes, write_text
 from automata.formats.dot_text import escape
 
@@ -118,7 +118,7 @@ def _dot(subject: Automaton | Skeleton | Cascade, *, limited: bool) -> str:
     elif isinstance(subject, Cascade):
         what, count, lines = "the cascade", len(subject.components), lambda: _cascade(subject)
     else:
-        raise ValueError(f"cannot draw a {type(subject).__name__}; give an Automaton, Skeleton or Cascade")
+        raise InputError(f"cannot draw a {type(subject).__name__}; give an Automaton, Skeleton or Cascade")
     _check(count if limited else 0, 0, what)
     nodes, edges = lines()
     _check(0, len(edges) if limited else 0, what)
@@ -127,7 +127,7 @@ def _dot(subject: Automaton | Skeleton | Cascade, *, limited: bool) -> str:
 
 def _render(dot: str, kind: str, seconds: int) -> bytes:
     if (program := shutil.which("dot")) is None:
-        raise ValueError(
+        raise InputError(
             f"drawing {kind.upper()} needs Graphviz, whose `dot` is not on the PATH; install it "
             "(apt install graphviz, brew install graphviz), or write a .dot file"
         )
@@ -140,7 +140,7 @@ def _render(dot: str, kind: str, seconds: int) -> bytes:
             f"Graphviz took over {seconds} s; write a .dot file and lay it out with sfdp"
         ) from None
     if done.returncode:
-        raise ValueError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
+        raise InputError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from automata.automaton import MAX_STATES, MAX_TRANSITIONS, Automaton, check_size
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.draft import Draft, at_line, distinct_names, shown
 
 LABELS = ()
@@ -40,7 +40,7 @@ class _Parser:
     def skip(self, token: str) -> bool:
         return self.token == token and bool(self.take())
 
-    def fail(self, wanted: str) -> ValueError:
+    def fail(self, wanted: str) -> InputError:
         found = f"found {shown(self.token)}" if self.token else "the file ends"
         return at_line(
             self.line, f"expected {wanted}, but {found}; GAP code is not run, so write the maps out"

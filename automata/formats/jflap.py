@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
+from automata.errors import InputError
 from automata.formats.draft import Draft, at_line, distinct_names, shown
 from automata.formats.symbol_lists import split_outside_brackets
 
@@ -31,7 +32,7 @@ def _parse(content: bytes) -> tuple[Element, dict[Element, int]]:
         parser.feed(content)
         return parser.close(), lines
     except DefusedXmlException:
-        raise ValueError("it declares XML entities, which are not expanded; JFLAP writes none") from None
+        raise InputError("it declares XML entities, which are not expanded; JFLAP writes none") from None
     except ParseError as error:
         raise at_line(error.position[0] + skipped, f"not valid XML: {str(error).partition(':')[0]}") from None
     except LookupError as error:
@@ -56,7 +57,7 @@ def read(content: bytes) -> Draft:
     root, lines = _parse(content)
     kind = root.findtext("type", "").strip().lower()
     if kind not in ("fa", "mealy", "moore"):
-        raise ValueError(
+        raise InputError(
             f"its <type> is {shown(kind)}; only JFLAP's finite-state types fa, mealy and moore are read"
         )
     states: dict[str, Element] = {}

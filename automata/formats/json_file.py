@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from automata.automaton import Automaton
+from automata.errors import InputError
 from automata.formats import mappings, stored
 from automata.formats.draft import Draft, at_line, shown
 
@@ -14,7 +15,7 @@ write = stored.write
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        raise ValueError(
+        raise InputError(
             mappings.REPEATED.format(shown(Counter(key for key, _ in pairs).most_common(1)[0][0]))
         )
     return mapping

@@ -4,7 +4,7 @@ import re
 from itertools import product
 from typing import Any
 
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.draft import EPSILONS, Draft, at_line, shown
 
 MAX_PAIRS = 1_000_000
@@ -139,7 +139,7 @@ def _add_outputs(draft: Draft, outputs: dict[str, Any]) -> None:
     if emitted:
         cells = list(zip(draft.sources, draft.reads, strict=True))
         if stray := emitted.keys() - cells:
-            raise ValueError(f"the state and symbol {shown(min(stray))} have an output but no transition")
+            raise InputError(f"the state and symbol {shown(min(stray))} have an output but no transition")
         draft.outputs = [emitted.get(cell, old) for cell, old in zip(cells, draft.outputs, strict=True)]
 
 
@@ -147,10 +147,10 @@ def read(document: Any) -> Draft:
     if isinstance(document, list):
         document = {"transitions": document}
     if not isinstance(document, dict) or not document:
-        raise ValueError("it holds no map with a 'transitions' field")
+        raise InputError("it holds no map with a 'transitions' field")
     if "transitions" not in _by_role(document, {"transitions": _FIELDS["transitions"]}):
         if not all(isinstance(row, dict) for row in document.values()):
-            raise ValueError(f"it has no 'transitions' field; its fields are {shown(list(document))}")
+            raise InputError(f"it has no 'transitions' field; its fields are {shown(list(document))}")
         document = {"transitions": document}
     keys = _by_role(document, _FIELDS)
     names = {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from automata.automaton import Automaton, check_size
-from automata.errors import AutomatonNote, LimitError
+from automata.errors import AutomatonNote, InputError, LimitError
 from automata.formats import subsets
 from automata.formats.draft import Draft, Nondeterministic, distinct_names, shown
 
@@ -55,7 +55,7 @@ def from_function(
         try:
             index = numbers.setdefault(state, len(states))
         except TypeError:
-            raise ValueError(
+            raise InputError(
                 f"the state {shown(state)} is not hashable; use a tuple or a frozenset"
             ) from None
         if index == len(states):
@@ -97,7 +97,7 @@ def from_networkx(graph: Any, *, start: Hashable | None = None, determinize: boo
     The graph's own `start` attribute may name the start instead.
     """
     if not graph.is_directed():
-        raise ValueError("the graph is undirected; use a networkx DiGraph or MultiDiGraph")
+        raise InputError("the graph is undirected; use a networkx DiGraph or MultiDiGraph")
     names = dict(zip(graph, distinct_names(map(str, graph)), strict=True))
     draft = Draft(states=list(names.values()))
     for node, attributes in graph.nodes(data=True):
@@ -113,7 +113,7 @@ def from_networkx(graph: Any, *, start: Hashable | None = None, determinize: boo
     ):
         symbol = _first(attributes, "symbol", "label", "input")
         if symbol is None and not (key and isinstance(symbol := key[0], str)):
-            raise ValueError(f"the edge from {shown(source)} to {shown(target)} needs a 'symbol' attribute")
+            raise InputError(f"the edge from {shown(source)} to {shown(target)} needs a 'symbol' attribute")
         symbol = sorted(symbol, key=str) if isinstance(symbol, set | frozenset) else symbol
         emitted = str(attributes["output"]) if "output" in attributes else None
         for read in symbol if isinstance(symbol, list) else [symbol]:
@@ -131,7 +131,7 @@ def from_group(group: Any, *, alphabet: str = "generators", states: str = "eleme
     `states="points"` follows a point under the group's own action instead.
     """
     if alphabet not in ("generators", "all") or states not in ("elements", "points"):
-        raise ValueError(
+        raise InputError(
             f"alphabet must be 'generators' or 'all', and states 'elements' or 'points', "
             f"not {alphabet!r} and {states!r}"
         )

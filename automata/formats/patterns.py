@@ -15,7 +15,7 @@ import numpy as np
 
 from automata.algebra.quotients import minimize
 from automata.automaton import Automaton, Label, check_size
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.draft import shown
 from automata.formats.subsets import Moves, explore
 
@@ -125,7 +125,7 @@ class _Thompson:
             elif kind != "AT" or not (
                 ("BEGINNING" in value.name and here[0]) or ("END" in value.name and here[1])
             ):
-                raise ValueError(
+                raise InputError(
                     f"it has {_REFUSED.get(kind, kind)}, which is not supported; write it without"
                 )
         return at
@@ -136,7 +136,7 @@ def _parse(pattern: str, what: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return _parser.parse(pattern)
     except (re.error, OverflowError) as error:
-        raise ValueError(f"the {what} is not valid in Python's syntax: {error}") from None
+        raise InputError(f"the {what} is not valid in Python's syntax: {error}") from None
 
 
 def _alphabet(written: str | None, atoms: list[tuple[Items, int]]) -> tuple[list[str], tuple[str, ...]]:
@@ -146,7 +146,7 @@ def _alphabet(written: str | None, atoms: list[tuple[Items, int]]) -> tuple[list
         atoms = [(_items(operation.name, value), 0)]
     kinds = {kind for items, _ in atoms for kind, _ in items}
     if written and "NEGATE" in kinds:
-        raise ValueError(r"an alphabet cannot be negated; list its characters, with \^ for a caret")
+        raise InputError(r"an alphabet cannot be negated; list its characters, with \^ for a caret")
     found: dict[str, None] = {}
     for items, flags in atoms:
         for character in _characters(items):
@@ -155,7 +155,7 @@ def _alphabet(written: str | None, atoms: list[tuple[Items, int]]) -> tuple[list
             if len(found) > MAX_SYMBOLS:
                 raise LimitError(f"its alphabet passes the limit of {MAX_SYMBOLS:,} characters; {_HOW}")
     if not found:
-        raise ValueError(f"it names no character; {_HOW}")
+        raise InputError(f"it names no character; {_HOW}")
     symbols = list(found) if written else sorted(found)
     if written or kinds <= {"LITERAL", "RANGE"}:
         return symbols, ()
@@ -182,7 +182,7 @@ def _numbered_from_start(automaton: Automaton) -> Automaton:
 def read(spec: str) -> Automaton:
     match = _SPEC.fullmatch(spec)
     if match is None:
-        raise ValueError(
+        raise InputError(
             r"write regex:PATTERN or regex[ALPHABET]:PATTERN, with \] for a bracket in the alphabet"
         )
     parts, machine = _parse(match[2], "pattern"), _Thompson()
@@ -193,7 +193,7 @@ def read(spec: str) -> Automaton:
     for (items, flags), atom in machine.atoms.items():
         matches[atom] = [bool(x) for x in map(re.compile(_source(items), flags).fullmatch, symbols)]
         if not matches[atom].any() and len(items) == 1 and items[0][0] == "LITERAL":
-            raise ValueError(f"the pattern has {chr(items[0][1])!r}, but the alphabet does not; add it")
+            raise InputError(f"the pattern has {chr(items[0][1])!r}, but the alphabet does not; add it")
     # Symbols that no atom tells apart share a column until the end.
     shared: dict[bytes, int] = {}
     columns = np.array([shared.setdefault(column.tobytes(), len(shared)) for column in matches.T])

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from automata.automaton import Automaton, Label
+from automata.errors import InputError
 
 FORMAT = "automata-shortcuts"
 VERSION = 1
@@ -27,17 +28,17 @@ def write(automaton: Automaton) -> str:
 
 def _field(fields: Any, key: str, kind: type) -> Any:
     if not isinstance(fields, dict) or type(fields.get(key)) is not kind:
-        raise ValueError(f"the field {key!r} is missing or is no {kind.__name__}; the file is damaged")
+        raise InputError(f"the field {key!r} is missing or is no {kind.__name__}; the file is damaged")
     return fields[key]
 
 
 def restore(fields: dict[str, Any]) -> Automaton:
     version = _field(fields, "version", int)
     if version > VERSION:
-        raise ValueError(f"its format version is {version}, but this release reads up to {VERSION}; upgrade")
+        raise InputError(f"its format version is {version}, but this release reads up to {VERSION}; upgrade")
     table = _field(fields, "table", list)
     if not all(isinstance(row, list) and len(row) == len(table[0]) for row in table):
-        raise ValueError("the table needs one row per state, all of one length; the file is damaged")
+        raise InputError("the table needs one row per state, all of one length; the file is damaged")
     labels = {
         key: Label(_field(label, "values", list), _field(label, "names", list))
         for key, label in _field(fields, "labels", dict).items()

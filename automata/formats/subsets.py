@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.draft import Draft, distinct_names
 
 MAX_SUBSETS = 100_000
@@ -81,7 +81,7 @@ def determinize(draft: Draft) -> Draft:
         elif output is None:
             silent[states[source]].append(states[target])
         else:
-            raise ValueError(
+            raise InputError(
                 f"state {source!r} emits {output!r} without reading a symbol, which no table can do"
             )
     subsets, rows = explore(moves, silent, (states[start] for start in draft.starts))

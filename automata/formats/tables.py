@@ -5,6 +5,7 @@ import io
 from functools import cache
 
 from automata.automaton import Automaton
+from automata.errors import InputError
 from automata.formats import wide_table
 from automata.formats.draft import Draft, at_line, shown
 from automata.formats.rows import Row, read_rows
@@ -118,7 +119,7 @@ def _tidy(rows: list[Row]) -> list[Row]:
         hashed = {cell for _, cells in rows for cell in cells[1:] if cell.startswith("#")}
         rows = [row for row in rows if not _is_comment(row[1], hashed)]
     if not rows:
-        raise ValueError("it has no rows")
+        raise InputError("it has no rows")
     margin = 0
     while all(not cells[margin] for _, cells in rows if len(cells) > margin + 1) and margin < _TITLE_ROWS:
         margin += 1
@@ -133,7 +134,7 @@ def _long_header(rows: list[Row]) -> int | None:
         if kinds.issuperset(_LONG):
             return index
         if "source" not in kinds and {"input", "target"} <= {cell.lower() for cell in cells}:
-            raise ValueError(
+            raise InputError(
                 "it is a word-problem data set, not an automaton; name the automaton itself (such as "
                 "A5:alphabet=all), and give this file as the setting data.file"
             )
@@ -165,7 +166,7 @@ def write(automaton: Automaton, *, separator: str = ",") -> str:
     outputs = list(map(protect, output.names)) if output else []
     for name in (*states, *symbols, *outputs):
         if "\r" in name or "\0" in name:
-            raise ValueError(
+            raise InputError(
                 f"the name {shown(name)} has a control character that CSV loses; use JSON or DOT"
             )
     rows = [["state", *symbols]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.formats.draft import at_line
 
 MAX_BYTES = 1_000_000_000
@@ -17,7 +17,7 @@ def about(source: object) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        kind = LimitError if isinstance(error, LimitError) else ValueError
+        kind = LimitError if isinstance(error, LimitError) else InputError
         raise kind(f"{source}{', ' if str(error).startswith('line ') else ': '}{error}") from None
     except RecursionError:
         raise LimitError(f"{source}: it is nested too deeply to be an automaton") from None
@@ -45,9 +45,9 @@ def read_text(path: Path) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise at_line(line, "its encoding is not UTF-8; save it again as UTF-8 text") from None
     if "\0" in text:
-        raise ValueError("it holds zero bytes, so it is binary or UTF-16; save it as UTF-8 text")
+        raise InputError("it holds zero bytes, so it is binary or UTF-16; save it as UTF-8 text")
     if text.startswith("version https://git-lfs"):
-        raise ValueError("it is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository")
+        raise InputError("it is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository")
     if not text or text.isspace():
-        raise ValueError("it is empty")
+        raise InputError("it is empty")
     return text

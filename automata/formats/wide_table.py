@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from automata.formats.draft import Draft, at_line, shown
 from automata.formats.rows import Row
 from automata.formats.table_cells import NOTHING, flag, heading, is_flag, name_in, symbol_in, unmark
@@ -16,7 +16,7 @@ def header_index(rows: list[Row]) -> int:
     """How many rows are titles."""
     index = next((i for i, (_, cells) in enumerate(rows) if len(cells) > 1), None)
     if index is None:
-        raise ValueError(f"it has one column; {_HEADERS}, separated by commas, semicolons or tabs")
+        raise InputError(f"it has one column; {_HEADERS}, separated by commas, semicolons or tabs")
     for later, (_, cells) in enumerate(rows[index : index + 10], index):
         if len(cells) > 1 and (not cells[0] or "source" in map(heading, cells[:3])):
             above = {cell for _, title in rows[index + 1 : later] for cell in title[1:]}

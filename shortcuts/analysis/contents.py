@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from shortcuts.analysis import depth_plots, frontier_plots, least_depth_plot, published, run_plots, tables
 from shortcuts.analysis.canvas import Panel, Sheet, draw
 from shortcuts.analysis.results import Row, frame, results
@@ -69,7 +69,7 @@ def figure(study: Study, name: str, *, page: int = 1) -> Sheet:
     found = pages(study, name)
     if not found:
         possible = ", ".join(other for other in FIGURES if pages(study, other)) or "none"
-        raise ValueError(f"no finished run gives the figure {name!r}; this study gives {possible}")
+        raise InputError(f"no finished run gives the figure {name!r}; this study gives {possible}")
     if not 1 <= page <= len(found):
-        raise ValueError(f"page is {page}, but the figure {name!r} has pages 1 to {len(found)}")
+        raise InputError(f"page is {page}, but the figure {name!r} has pages 1 to {len(found)}")
     return draw(found[page - 1])

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from automata.errors import InputError
 from shortcuts.analysis.trials import Floats
 
 MARGIN = 3.0  # a law is ruled out when another is e^3 = 20 times as likely
@@ -155,10 +156,10 @@ def fit_depth_law(lengths: ArrayLike, above: ArrayLike, at_most: ArrayLike) -> C
     """
     columns = [np.asarray(column, dtype=float) for column in (lengths, above, at_most)]
     if any(column.ndim != 1 or column.shape != columns[0].shape for column in columns):
-        raise ValueError("lengths, above and at_most should be lists with one entry per length")
+        raise InputError("lengths, above and at_most should be lists with one entry per length")
     x, lower, upper = columns
     if not np.all(np.isfinite(x) & (x >= 1) & (lower >= 0) & (lower < upper)):
-        raise ValueError("each length should be at least 1, with 0 <= above < at_most; use inf for unsolved")
+        raise InputError("each length should be at least 1, with 0 <= above < at_most; use inf for unsolved")
     x, lower, upper = (column[(lower > 0) | np.isfinite(upper)] for column in columns)
     if len(set(x)) < 3:
         return Comparison("no fit: it needs results at three lengths or more")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from automata.errors import InputError
 from automata.files import write_bytes, write_text
 from shortcuts.analysis import tables
 from shortcuts.analysis.canvas import draw
@@ -72,7 +73,7 @@ def write_report(
     paths = as_paths(folders)
     out = Path(out) if out is not None else paths[0] if len(paths) == 1 else paths[0] / "combined"
     if out.exists() and not out.is_dir():
-        raise ValueError(f"out is {out}, which is a file; name a folder for the report")
+        raise InputError(f"out is {out}, which is a file; name a folder for the report")
     progress("reading the runs")
     study = load_study(paths, metric=metric, threshold=threshold)
     progress("writing the tables")

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any, get_args
 
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from shortcuts.analysis.laws import Comparison, fit_depth_law, fit_frontier_law
 from shortcuts.analysis.least_depth import LeastDepth, least_depth
 from shortcuts.analysis.naming import Flat, flat_settings, series_labels, settings_key, task_keys
@@ -154,7 +154,7 @@ def as_paths(folders: Folders) -> list[Path]:
     given = [folders] if isinstance(folders, str | PathLike) else folders
     paths = list({Path(folder).resolve(): Path(folder) for folder in given}.values())
     if not paths:
-        raise ValueError("no sweep folder was given; name one that `shortcuts sweep` wrote")
+        raise InputError("no sweep folder was given; name one that `shortcuts sweep` wrote")
     return paths
 
 
@@ -192,7 +192,7 @@ def load_study(folders: Folders, *, metric: str | None = None, threshold: float 
     if metric is not None and metric not in get_args(Metric):
         raise unknown_name("metric", metric, get_args(Metric))
     if threshold is not None and not 0 <= threshold <= 1:
-        raise ValueError(f"threshold is {threshold}; it should lie between 0 and 1, such as 0.99 for 99%")
+        raise InputError(f"threshold is {threshold}; it should lie between 0 and 1, such as 0.99 for 99%")
     sweeps = [read_sweep(folder) for folder in as_paths(folders)]
     rules = [
         (metric or sweep.plan.report.metric, sweep.plan.report.threshold if threshold is None else threshold)
@@ -207,6 +207,6 @@ def load_study(folders: Folders, *, metric: str | None = None, threshold: float 
         )
     runs = _distinct(run for sweep in sweeps for run in sweep.runs)
     if not runs:
-        raise ValueError(f"{sweeps[0].folder} holds no runs; name a folder that `shortcuts sweep` wrote")
+        raise InputError(f"{sweeps[0].folder} holds no runs; name a folder that `shortcuts sweep` wrote")
     name = " + ".join(dict.fromkeys(sweep.plan.name for sweep in sweeps))
     return Study(name, metric, threshold, tuple(_sort_into_series(runs, metric, threshold)), tuple(notes))

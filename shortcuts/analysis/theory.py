@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from automata.algebra.verdict import verdict
 from automata.automaton import Automaton
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from shortcuts.compiler.planning import constructed_depth
 from shortcuts.runs import Run
 
@@ -36,7 +36,7 @@ def _saved_automaton(runs: Iterable[Run]) -> Automaton | str:
         if run.settings_file.exists():
             try:
                 return run.automaton
-            except (ValueError, OSError) as error:
+            except (InputError, OSError) as error:
                 reason = str(error)
     return reason
 
@@ -47,7 +47,7 @@ class Theory:
     def __init__(self, runs: Iterable[Run]) -> None:
         saved = _saved_automaton(runs)
         self.automaton = None if isinstance(saved, str) else saved
-        found = ValueError(saved) if isinstance(saved, str) else _verdict(saved)
+        found = InputError(saved) if isinstance(saved, str) else _verdict(saved)
         self.verdict = found if isinstance(found, str) else UNKNOWN
         self.notes = [] if isinstance(found, str) else [f"The verdict is not known: {found}"]
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from automata.errors import InputError
 from shortcuts.records import Result, Scores
 from shortcuts.runs import Run
 
@@ -96,7 +97,7 @@ def read_trial(run: Run, metric: str) -> Trial:
             trial._take(result)
         elif trial.status == "failed" and (failure := run.failure()):
             trial.cause = failure.cause
-    except ValueError as error:
+    except InputError as error:
         warnings.warn(f"{error}; the report counts this run as failed", stacklevel=2)
         trial.status, trial.cause = "failed", str(error)
     return trial

@@ -23,6 +23,7 @@ from automata.algebra.skeleton import Skeleton
 from automata.automaton import Automaton
 from automata.cascades.holonomy import holonomy
 from automata.cascades.primes import krohn_rhodes
+from automata.errors import InputError
 from automata.formats import drawing
 from automata.loading import load
 
@@ -248,7 +249,7 @@ def draw(
     """
     drawing.picture_kind(out)
     if out.exists() and Path(automaton).exists() and out.samefile(automaton):
-        raise ValueError(f"--out is {out}, the automaton's own file; choose another name")
+        raise InputError(f"--out is {out}, the automaton's own file; choose another name")
     machine = _load(automaton, determinize, reachable, minimize)
     with _working():
         if what == "automaton":

@@ -9,6 +9,8 @@ from typing import Any, NoReturn
 
 from cyclopts import App, CycloptsError
 
+from automata.errors import InputError
+
 COMMANDS = {
     "list": "catalog:list_",
     "describe": "algebra:describe",
@@ -65,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:
         sys.exit(141)
-    except (CycloptsError, ValueError) as error:
+    except (CycloptsError, InputError) as error:
         _refuse(error)
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}" if error.filename else error)

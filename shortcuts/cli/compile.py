@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from automata.errors import InputError
+
 if TYPE_CHECKING:
     from shortcuts.compiler.description import Description
 
@@ -73,7 +75,7 @@ def compile_(
     from shortcuts.compiler.planning import MAX_PARAMETERS, plan
 
     if out is None and not dry_run:
-        raise ValueError("name the model's folder with --out DIR, or use --dry-run for its size alone")
+        raise InputError("name the model's folder with --out DIR, or use --dry-run for its size alone")
     if out and not dry_run:
         check_destination(out)
     machine = load(automaton, determinize=determinize)

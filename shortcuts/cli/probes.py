@@ -8,6 +8,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from automata.errors import InputError
+
 Flag = Annotated[bool, Parameter(negative=())]
 
 
@@ -50,9 +52,9 @@ def probe(
 
     page = out or Run(run).folder / "probe.html"
     if page.suffix.lower() != ".html":
-        raise ValueError(f"--out is {page}; name the page itself, ending in .html")
+        raise InputError(f"--out is {page}; name the page itself, ending in .html")
     if page.with_suffix(".json").exists() and not page.exists() and page.stem != "probe":
-        raise ValueError(f"the numbers would replace {page.with_suffix('.json')}; give --out another name")
+        raise InputError(f"the numbers would replace {page.with_suffix('.json')}; give --out another name")
     with Console(stderr=True).status("probing") as status:
         from shortcuts.probes.inspection import inspect_run
         from shortcuts.probes.page import finding, percent, write_page

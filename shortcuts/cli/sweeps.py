@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from automata.errors import InputError
+
 if TYPE_CHECKING:
     from shortcuts.sweeps.launching import Launch, Outcome
 
@@ -126,7 +128,7 @@ def train(
     given = [*(overrides or []), *(text.removeprefix("--") for text in assignments)]
     launch = Launch(config, out=out, overrides=dict(map(parse_override, given)))
     if len(launch.runs) > 1:
-        raise ValueError(
+        raise InputError(
             f"{config} describes {len(launch.runs)} runs, and train does one; "
             "use `shortcuts sweep`, or pick one value of each grid axis with --set"
         )

@@ -6,7 +6,7 @@ from automata.algebra.groups import order_text
 from automata.algebra.quotients import reachable
 from automata.algebra.skeleton import Skeleton
 from automata.algebra.verdict import spell, verdict
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from shortcuts.compiler.abelian import counters, is_abelian
 from shortcuts.compiler.gridworld import find_line, gridworld_program
 from shortcuts.compiler.levels import Level, Moves
@@ -17,7 +17,7 @@ from shortcuts.compiler.task import Task, conclude
 MAX_IMAGE_SETS = 20_000
 
 
-class NotSolvableError(ValueError):
+class NotSolvableError(InputError):
     """The automaton has no cascade of flip-flops and counters."""
 
 

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from automata.automaton import Automaton
+from automata.errors import InputError
 from automata.files import write_text
 from shortcuts.compiler.description import FILE, Description, Step
 from shortcuts.config.settings import Data, Model, Settings
@@ -23,11 +24,11 @@ def check_destination(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
-        raise ValueError(f"{folder} is a file; name a new or empty folder")
+        raise InputError(f"{folder} is a file; name a new or empty folder")
     present = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - {"lock"}
     others = sorted(present - set(FILES) if FILE in present else present)
     if others:
-        raise ValueError(
+        raise InputError(
             f"{folder} holds {others[0]}{' and more' * (len(others) > 1)}, which the compiler did not write; "
             "name a new or empty folder"
         )

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import get_args
 
 from automata.automaton import Automaton
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from shortcuts.compiler.cascade import NotSolvableError, cascade_program
 from shortcuts.compiler.description import Method
 from shortcuts.compiler.layout import Layout
@@ -22,7 +22,7 @@ MAX_SUM = 32_768  # float32 running sums are off by up to 2e-6 of their size, an
 def _check_request(length: int, method: str | None, max_parameters: int) -> None:
     for name, value in ("length", length), ("max_parameters", max_parameters):
         if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-            raise ValueError(f"{name} is {value!r}; give a whole number of at least 1")
+            raise InputError(f"{name} is {value!r}; give a whole number of at least 1")
     if method not in (None, *get_args(Method)):
         raise unknown_name("method", str(method), get_args(Method))
 

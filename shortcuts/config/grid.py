@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from shortcuts.config.options import SweepOptions
 from shortcuts.config.reading import parse_yaml, setting_names, unknown_setting, validate
 from shortcuts.config.settings import Settings
@@ -50,16 +50,16 @@ def _flatten(key: str, value: Any) -> Flat:
     if value in ("", "null", None, {}):
         return {key: {}} if key.startswith("eval.sets") else {}
     if not isinstance(value, Mapping):
-        raise ValueError(
+        raise InputError(
             f"{key or 'each case'} should be a group of settings, such as {{key: value}}, not {value!r}"
         )
     flat: Flat = {}
     for name, item in value.items():
         if key == "eval.sets" and "." in name and _generic(f"{key}.{name}") not in _KEYS:
-            raise ValueError(f"the evaluation set {name!r} has a dot in its name; use another character")
+            raise InputError(f"the evaluation set {name!r} has a dot in its name; use another character")
         for inner, leaf in _flatten(f"{key}.{name}" if key else name, item).items():
             if inner in flat:
-                raise ValueError(f"{inner} is given twice; keep one")
+                raise InputError(f"{inner} is given twice; keep one")
             flat[inner] = leaf
     return flat
 
@@ -87,13 +87,13 @@ def _axis(key: str, values: Any) -> list[Flat]:
             raise LimitError(f"grid.{key} has more than {MAX_RUNS:,} values, the limit for a sweep; split it")
         expanded += span
     if not expanded:
-        raise ValueError(f"grid.{key} has no values; list at least one")
+        raise InputError(f"grid.{key} has no values; list at least one")
     return [_flatten(key, value) for value in expanded]
 
 
 def _axes(grid: Any, prefix: str = "") -> Iterator[tuple[str, list[Flat]]]:
     if not isinstance(grid, Mapping):
-        raise ValueError("grid should map settings to lists of values, such as {seed: [0, 1]}")
+        raise InputError("grid should map settings to lists of values, such as {seed: [0, 1]}")
     for name, values in grid.items():
         key = prefix + name
         if isinstance(values, Mapping) and _generic(key) in _GROUPS:
@@ -109,15 +109,15 @@ def _read(config: str | Path | Mapping[str, Any]) -> tuple[str, dict[str, Any], 
     if not path.is_file() and str(config) in presets():
         path = FOLDER / f"{config}.yaml"
     elif not path.is_file() and not path.suffix:
-        raise ValueError(
+        raise InputError(
             f"there is no file {str(config)!r}, and it is an {unknown_name('preset', str(config), presets())}"
         )
     try:
         tree = parse_yaml(path.read_text(encoding="utf-8-sig"), str(config))
     except UnicodeDecodeError:
-        raise ValueError(f"{config} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{config} is not UTF-8 text; save it as UTF-8") from None
     if not isinstance(tree, dict):
-        raise ValueError(f"{config} should hold settings, one `key: value` per line")
+        raise InputError(f"{config} should hold settings, one `key: value` per line")
     return path.stem, tree, path.resolve().parent
 
 
@@ -125,7 +125,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     """`KEY=VALUE`. A value in brackets or braces is YAML; any other is taken as typed."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
-        raise ValueError(f"--set needs KEY=VALUE, such as model.depth=2, not {text!r}")
+        raise InputError(f"--set needs KEY=VALUE, such as model.depth=2, not {text!r}")
     return key, parse_yaml(value, f"--set {key}") if value.startswith(("[", "{", "'", '"')) else value
 
 
@@ -143,11 +143,11 @@ def read_sweep_file(config: str | Path | Mapping[str, Any], overrides: Mapping[s
     overrides = dict(overrides)
     grid, cases = (overrides.pop(key, tree.pop(key, None)) for key in ("grid", "cases"))
     if cases and not isinstance(cases, list):
-        raise ValueError("cases should be a list of groups of settings")
+        raise InputError("cases should be a list of groups of settings")
     axes = dict(_axes(grid or {}))
     axes = {"": [_flatten("", tree)], "cases": [_flatten("", case) for case in cases or [{}]], **axes}
     for key in {key for case in axes["cases"] for key in case} & axes.keys():
-        raise ValueError(f"{key} is set both under cases and under grid; keep one")
+        raise InputError(f"{key} is set both under cases and under grid; keep one")
     for key, value in overrides.items():
         bare = key.removeprefix("grid.")
         several = isinstance(value, list | tuple | range) or (
@@ -171,7 +171,7 @@ def read_sweep_file(config: str | Path | Mapping[str, Any], overrides: Mapping[s
             key for flat in flats for key in flat if key.partition(".")[0] in SweepOptions.model_fields
         ]:
             if len(flats) > 1:
-                raise ValueError(f"{key} belongs to the whole sweep, so it cannot vary; set it once")
+                raise InputError(f"{key} belongs to the whole sweep, so it cannot vary; set it once")
             options[key] = flats[0].pop(key)
     runs = [
         _nest({key: value for flat in parts for key, value in flat.items()})

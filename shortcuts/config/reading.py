@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 
 MAX_CHARACTERS = 2_000_000
 MAX_VALUES = 500_000  # after aliases are expanded
@@ -33,9 +33,9 @@ def parse_yaml(text: str, source: str) -> Any:
         for key, value in node.value:
             line = f"{source}, line {key.start_mark.line + 1}"
             if not isinstance(key, ScalarNode):
-                raise ValueError(f"{line}: a key must be plain text")
+                raise InputError(f"{line}: a key must be plain text")
             if key.value in own:
-                raise ValueError(f"{line}: {key.value!r} is given twice; keep one")
+                raise InputError(f"{line}: {key.value!r} is given twice; keep one")
             if key.value == "<<" and isinstance(value, MappingNode):
                 merged |= plain(value)
             else:
@@ -50,9 +50,9 @@ def parse_yaml(text: str, source: str) -> Any:
         line = f", line {mark.line + 1}" if mark else ""
         context = f" ({error.context} from line {began.line + 1})" if began else ""  # type: ignore[attr-defined]
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise ValueError(f"{source}{line}: broken YAML: {problem}{context}") from None
+        raise InputError(f"{source}{line}: broken YAML: {problem}{context}") from None
     except RecursionError:
-        raise ValueError(f"{source} is nested too deeply, or an alias contains itself") from None
+        raise InputError(f"{source} is nested too deeply, or an alias contains itself") from None
 
 
 def setting_names(model: type[BaseModel], prefix: str = "") -> list[str]:
@@ -69,10 +69,10 @@ def setting_names(model: type[BaseModel], prefix: str = "") -> list[str]:
     return names
 
 
-def unknown_setting(key: str, known: list[str]) -> ValueError:
+def unknown_setting(key: str, known: list[str]) -> InputError:
     moved = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
     if moved:
-        return ValueError(f"unknown setting {key!r}; did you mean {' or '.join(map(repr, moved))}?")
+        return InputError(f"unknown setting {key!r}; did you mean {' or '.join(map(repr, moved))}?")
     return unknown_name("setting", key, known)
 
 
@@ -90,9 +90,9 @@ def validate(model: type[Checked], values: Any, *, prefix: str = "") -> Checked:
     if fault["type"] == "extra_forbidden":
         raise unknown_setting(key, setting_names(model, prefix))
     if fault["type"] == "missing":
-        raise ValueError(f"the setting {key!r} is missing; set it, or list its values under grid")
+        raise InputError(f"the setting {key!r} is missing; set it, or list its values under grid")
     if fault["type"] == "model_type":
         message = "it should be a group of settings, such as {key: value}"
     elif isinstance(fault["input"], list) and fault["loc"]:
         message += "; to try several values, list them under grid"
-    raise ValueError(f"{key} is {str(fault['input'])[:80]!r}, but {message}" if fault["loc"] else message)
+    raise InputError(f"{key} is {str(fault['input'])[:80]!r}, but {message}" if fault["loc"] else message)

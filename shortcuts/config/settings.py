@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from automata.errors import InputError
 from shortcuts.config.values import Options, Real, Section, Whole
 
 MAX_LENGTH = 100_000
@@ -195,5 +196,5 @@ class Settings(Section):
         }
         for message, present in conflicts.items():
             if present:
-                raise ValueError(message)
+                raise InputError(message)
         return self

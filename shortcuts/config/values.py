@@ -10,12 +10,14 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
 
+from automata.errors import InputError
+
 _NULLS = ("", "~", "null", "none")
 
 
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("it should be a number")
+        raise InputError("it should be a number")
     return value
 
 

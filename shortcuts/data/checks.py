@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from automata.automaton import Indices
+from automata.errors import InputError
 from shortcuts.data.source import Floats
 from shortcuts.data.task import Task, Words
 
@@ -74,7 +75,7 @@ def check_task(task: Task, *, trained: Task, training_words: int, split: str = "
     at = f"at length {task.length}"
     best, scored = task.guessing(words)
     if not scored.any():
-        raise ValueError(f"{task.automaton.name}: {at} every label is {task.data.ignore!r}, which is ignored")
+        raise InputError(f"{task.automaton.name}: {at} every label is {task.data.ignore!r}, which is ignored")
     if task.fixed:
         sunk = task.sinks[task.automaton.run(words.symbols)[:, -1]].mean()
     else:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from automata.errors import InputError
 from automata.files import replacing
 from shortcuts.data.task import Task, check_symbols
 from shortcuts.data.wordproblem import write_words
@@ -12,9 +13,9 @@ from shortcuts.data.wordproblem import write_words
 def export_samples(task: Task, path: Path, *, count: int, seed: int) -> None:
     """Indices in both formats. An NPZ file also holds the names that they stand for."""
     if path.suffix.lower() not in (".csv", ".npz"):
-        raise ValueError(f"cannot write samples to {path}; use a name that ends in .csv or .npz")
+        raise InputError(f"cannot write samples to {path}; use a name that ends in .csv or .npz")
     if count < 1 or seed < 0:
-        raise ValueError(f"--count must be at least 1 and --seed at least 0, not {count} and {seed}")
+        raise InputError(f"--count must be at least 1 and --seed at least 0, not {count} and {seed}")
     check_symbols(count, task.length, "--count")
     words = task.held_out(seed=seed, split="sample", count=count)
     if path.suffix.lower() == ".csv":

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from automata.automaton import Automaton, Indices
+from automata.errors import InputError
 from shortcuts.config.settings import Data
 from shortcuts.data.wordproblem import read_words
 
@@ -30,14 +31,14 @@ class FixedWords:
         wrong = given & (targets != automaton.outputs(words.clip(0), label=data.label))
         if wrong.any():
             row, position = np.argwhere(wrong)[0]
-            raise ValueError(
+            raise InputError(
                 f"{path}: the target at position {position + 1} of word {row + 1} is not the {data.label} of "
                 f"{automaton.name}; name the automaton, alphabet and label that made the file"
             )
         for key in ("length", "min_length", "curriculum"):
             length = getattr(data, key)
             if length and not given[:, length - 1 : length].any():
-                raise ValueError(
+                raise InputError(
                     f"{path} has no target at data.{key} = {length}; its words have length {words.shape[1]}, "
                     f"so leave data.{key} unset"
                 )
@@ -48,7 +49,7 @@ class FixedWords:
     def _parts(self) -> dict[str, Indices]:
         distinct, word = np.unique(self.words, axis=0, return_inverse=True)
         if len(distinct) < 3:
-            raise ValueError(
+            raise InputError(
                 f"{self.path} has {len(distinct)} different words; splitting it takes at least 3"
             )
         # Copies of a word stay together, and the split is the same for every seed. RandomState is frozen by numpy.

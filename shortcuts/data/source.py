@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from automata.automaton import Automaton, Indices
-from automata.errors import unknown_name
+from automata.errors import InputError, unknown_name
 from shortcuts.config.settings import Data, Weights
 from shortcuts.data.sinks import Flags, can_sink, legal_moves, sinks
 
@@ -20,16 +20,16 @@ def _weight_row(weights: Weights, automaton: Automaton, field: str) -> list[floa
     symbols = automaton.symbols
     if isinstance(weights, dict):
         for name in sorted(weights.keys() - set(symbols)):
-            raise ValueError(f"{field}: {unknown_name(f'symbol of {automaton.name}', name, symbols)}")
+            raise InputError(f"{field}: {unknown_name(f'symbol of {automaton.name}', name, symbols)}")
         for name in sorted(set(symbols) - weights.keys()):
-            raise ValueError(f"{field} has no weight for symbol {name!r}; give every symbol one, 0 for never")
+            raise InputError(f"{field} has no weight for symbol {name!r}; give every symbol one, 0 for never")
         weights = tuple(weights[name] for name in symbols)
     if len(weights) != len(symbols):
-        raise ValueError(
+        raise InputError(
             f"{field} has {len(weights)} weights, but {automaton.name} has {len(symbols)} symbols"
         )
     if not 0 < sum(weights) < np.inf:
-        raise ValueError(f"{field} must have a positive, finite sum")
+        raise InputError(f"{field} must have a positive, finite sum")
     return list(weights)
 
 
@@ -40,7 +40,7 @@ def _weight_table(automaton: Automaton, data: Data) -> Floats:
     index = {name: i for i, name in enumerate(automaton.states)} if data.state_weights else {}
     for state, row in data.state_weights.items():
         if state not in index:
-            raise ValueError(
+            raise InputError(
                 f"data.state_weights: {unknown_name(f'state of {automaton.name}', state, index)}"
             )
         weights[index[state]] = _weight_row(row, automaton, f"data.state_weights.{state}")
@@ -99,9 +99,9 @@ def make_sources(automaton: Automaton, data: Data) -> tuple[list[tuple[float, So
     """The sources that `data` asks for, each with its share of the words; a description; and the sinks."""
     weighted = data.weights is not None or bool(data.state_weights)
     if data.input == "uniform" and weighted:
-        raise ValueError("input: uniform takes no weights; use input: weighted, or drop the weights")
+        raise InputError("input: uniform takes no weights; use input: weighted, or drop the weights")
     if data.input == "weighted" and not weighted:
-        raise ValueError("input: weighted needs weights; give one per symbol")
+        raise InputError("input: weighted needs weights; give one per symbol")
     weights, sunk = _weight_table(automaton, data), sinks(automaton)
     description = "weighted" if weighted else "uniform"
     # Weights by state are a probabilistic automaton that the user wrote down, so `auto` leaves them alone.

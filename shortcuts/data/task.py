@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from automata.automaton import Automaton, Indices, Label
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from shortcuts.config.settings import Data, EvalSet
 from shortcuts.data.fixed import FixedWords, file_length
 from shortcuts.data.source import Floats, make_sources
@@ -78,13 +78,13 @@ class Task:
         self.automaton, self.data, self.length = automaton, data, data.length
         self.corpus = data.objective == "next_symbol"
         if self.corpus and (data.file or data.free_share):
-            raise ValueError(
+            raise InputError(
                 "data.objective: next_symbol needs a source of known entropy, so no file or free_share"
             )
         self.names = automaton.symbols if self.corpus else automaton.label(data.label).names
         self.outputs = automaton.output_table(data.label).astype(np.int32)
         if data.ignore is not None and data.ignore not in self.names:
-            raise ValueError(
+            raise InputError(
                 f"data.ignore: {unknown_name(f'value of {data.label}', data.ignore, self.names)}"
             )
         self.ignored = None if data.ignore is None else self.names.index(data.ignore)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from automata.automaton import Automaton, Indices
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.files import replacing
 from automata.formats.draft import at_line, shown
 from automata.formats.rows import Row, read_rows
@@ -53,12 +53,12 @@ def _body(text: str) -> tuple[list[Row], int, int]:
         if all(titles.count(title) == 1 for title in _COLUMNS):
             body = [row for row in rows[index + 1 :] if row[1] != header and not row[1][0].startswith("# ")]
             if not body:
-                raise ValueError("it has a header but no words")
+                raise InputError("it has a header but no words")
             for line, cells in body:
                 if len(cells) > len(header):
                     raise at_line(line, f"this row has {len(cells)} cells, but the header has {len(header)}")
             return body, titles.index("input"), titles.index("target")
-    raise ValueError(
+    raise InputError(
         "it has no header with one 'input' and one 'target' column; begin it with seed,input,target"
     )
 
@@ -90,7 +90,7 @@ def write_words(path: str | Path, words: ArrayLike, targets: ArrayLike, *, seed:
     """Write (rows, length) indices as `seed,input,target`. A word ends at its first -1."""
     words, targets = np.asarray(words), np.asarray(targets)
     if words.ndim != 2 or words.shape != targets.shape:
-        raise ValueError(
+        raise InputError(
             f"words and targets need one shape (rows, length), not {words.shape} and {targets.shape}"
         )
     lengths = np.logical_and.accumulate(words >= 0, axis=1).sum(axis=1)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, NonNegativeInt, PositiveInt
 
+from automata.errors import InputError
 from shortcuts.records import Stored
 
 PerLayer = NonNegativeInt | tuple[NonNegativeInt, ...]
@@ -63,5 +64,5 @@ class ModelFile(Stored):
 def read_architecture(folder: str | Path) -> Architecture:
     path = Path(folder) / "model.json"
     if not path.is_file():
-        raise ValueError(f"{folder} holds no model; name a finished run's or a compiled model's folder")
+        raise InputError(f"{folder} holds no model; name a finished run's or a compiled model's folder")
     return ModelFile.read(path).architecture

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import nn
 
+from automata.errors import InputError
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.recurrent import Gated, LinearRecurrence
 from shortcuts.models.scratchpad import Scratchpad
@@ -29,14 +30,14 @@ def find_builder(module: str) -> Builder:
     try:
         return runpy.run_path(place)[name] if place.endswith(".py") else pkgutil.resolve_name(module)
     except (KeyError, AttributeError, ImportError) as error:
-        raise ValueError(f"model.module: cannot find {module!r} ({error!r})") from error
+        raise InputError(f"model.module: cannot find {module!r} ({error!r})") from error
 
 
 def build_model(shape: Architecture, *, seed: int = 0, module: str | Builder | None = None) -> nn.Module:
     """A model whose initial weights depend on `seed` alone. `module` builds a custom one."""
     builder = MODELS.get(shape.kind) or (find_builder(module) if isinstance(module, str) else module)
     if builder is None:
-        raise ValueError(
+        raise InputError(
             f"this model was built by your own code, {shape.module!r}, which loading never runs unasked; "
             "name it with module=... or --module"
         )

@@ -1,5 +1,6 @@
 """The architecture that a run's settings ask for, and how much work it is. It imports no torch."""
 
+from automata.errors import InputError
 from shortcuts.config.settings import Settings
 from shortcuts.data.task import Task
 from shortcuts.models.architecture import Architecture, read_architecture
@@ -26,12 +27,12 @@ def architecture_for(settings: Settings, task: Task) -> Architecture:
     shape = read_architecture(model.init)
     for key, value in needed.items():
         if getattr(shape, key) != value:
-            raise ValueError(
+            raise InputError(
                 f"model.init: the model in {model.init} has {key} = {getattr(shape, key)}, but this task needs "
                 f"{value}; start from a model of the same automaton and label"
             )
     if shape.kind == "transformer" and shape.positions == "learned" and shape.max_length < max_length:
-        raise ValueError(
+        raise InputError(
             f"model.init: the model in {model.init} has {shape.max_length} positions, but this run needs "
             f"{max_length}; lower the length or start from a model made for it"
         )

@@ -6,6 +6,7 @@ import safetensors.torch
 from safetensors import SafetensorError
 from torch import nn
 
+from automata.errors import InputError
 from automata.files import write_bytes
 from shortcuts.models.architecture import Architecture, ModelFile, read_architecture
 from shortcuts.models.building import Builder, build_model
@@ -30,5 +31,5 @@ def load_model(folder: str | Path, *, module: str | Builder | None = None) -> nn
     try:
         model.load_state_dict(safetensors.torch.load_file(path))
     except (SafetensorError, RuntimeError) as error:
-        raise ValueError(f"{path} is damaged or does not fit model.json: {error}") from error
+        raise InputError(f"{path} is damaged or does not fit model.json: {error}") from error
     return model.eval()

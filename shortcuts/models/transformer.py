@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from automata.errors import InputError
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.kernels import PlainAttention, suits_plain_attention
 from shortcuts.models.layers import Dropout, Embedding, Linear, Norm
@@ -109,9 +110,9 @@ class Transformer(nn.Module):
         shape = self.architecture
         words = torch.as_tensor(words, dtype=torch.long, device=self.tokens.weight.device)
         if words.ndim != 2:
-            raise ValueError(f"words need the shape (batch, length), not {tuple(words.shape)}")
+            raise InputError(f"words need the shape (batch, length), not {tuple(words.shape)}")
         if shape.positions == "learned" and words.shape[1] > shape.max_length:
-            raise ValueError(
+            raise InputError(
                 f"this model has learned positions up to length {shape.max_length}, not {words.shape[1]}; "
                 "train or compile it for the greater length, or use other positions"
             )

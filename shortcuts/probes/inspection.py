@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from automata.automaton import Indices
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from shortcuts.compiler.description import read_description
 from shortcuts.data.task import UNSCORED, Task, Words, stream
 from shortcuts.models.building import build_model
@@ -38,14 +38,14 @@ class Inspection:
 def _check(run: Run, model: Transformer, length: int, words: int) -> None:
     shape, own = model.architecture, run.settings.data.length
     if shape.scratchpad:
-        raise ValueError(
+        raise InputError(
             f"{run.folder} was trained with a scratchpad, so its states are part of its input and a probe "
             "would only read them back; name a run without data.scratchpad"
         )
     if not 2 <= length <= own:
-        raise ValueError(f"length is {length}; probing needs at least 2, and at most the run's own {own}")
+        raise InputError(f"length is {length}; probing needs at least 2, and at most the run's own {own}")
     if words < 30:
-        raise ValueError(f"words is {words}; it must be at least 30")
+        raise InputError(f"words is {words}; it must be at least 30")
     if length > MAX_TOKENS:
         raise LimitError(
             f"the length is {length:,}, past the limit of {MAX_TOKENS:,}; give a shorter --length"
@@ -107,7 +107,7 @@ def inspect_run(
     Two thirds of the `words` fit the probes, and the rest test them.
     """
     if seed < 0:
-        raise ValueError(f"seed is {seed}; it must be at least 0")
+        raise InputError(f"seed is {seed}; it must be at least 0")
     run = Run(folder)
     model, data, automaton = load_transformer(run), run.settings.data, run.automaton
     length = data.length if length is None else length
@@ -116,7 +116,7 @@ def inspect_run(
     task = Task(automaton, data if data.file else data.model_copy(update={"length": length}))
     held, fitted = _held_out(task, length, words, seed)
     if (held.targets[fitted:] == UNSCORED).all():
-        raise ValueError(
+        raise InputError(
             f"no label is scored within {length} positions of these words; give a greater --length"
         )
     sample = Sample(held.symbols, held.targets, fitted, stream(seed, "probe rows"))

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from automata.errors import InputError
 from shortcuts.models.transformer import Transformer
 from shortcuts.probes.networks import Network, check_length, encode, open_network
 from shortcuts.records import FORMAT
@@ -57,7 +58,7 @@ def _change(seen: Tensor, expected: Tensor) -> float:
     size = torch.maximum(seen.norm(dim=-1), expected.norm(dim=-1)).clamp(min=1e-30)
     change = ((seen - expected).norm(dim=-1) / size).max()
     if not change.isfinite():
-        raise ValueError("the model's residual stream is not finite, so nothing can be compared")
+        raise InputError("the model's residual stream is not finite, so nothing can be compared")
     return float(change)
 
 
@@ -93,15 +94,15 @@ def invariances(
 ) -> Invariances:
     """Measure the three `PROPERTIES` on random tokens, or on `text`. Rows move after positions are added."""
     if text is not None and length is not None:
-        raise ValueError("the text sets the length; give one of text and length")
+        raise InputError("the text sets the length; give one of text and length")
     if not 0 <= seed < 2**63:
-        raise ValueError(f"seed is {seed}; it must lie between 0 and 2^63")
+        raise InputError(f"seed is {seed}; it must lie between 0 and 2^63")
     network, generator = open_network(model), torch.Generator().manual_seed(seed)
     words = None if text is None else encode(network, text)
     if length is None:
         length = min(_LENGTH, network.max_length or _LENGTH) if words is None else words.shape[1]
     if length < 3:
-        raise ValueError(f"the length is {length}; reordering earlier rows needs at least 3 tokens")
+        raise InputError(f"the length is {length}; reordering earlier rows needs at least 3 tokens")
     if words is None:
         check_length(network, length)
         words = torch.randint(len(network.token_vectors), (_WORDS, length), generator=generator)

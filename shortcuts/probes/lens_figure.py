@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.files import replacing
 from shortcuts.probes.lenses import Lenses
 
@@ -23,7 +23,7 @@ def shown(token: str) -> str:
 
 def check_figure_path(path: Path) -> None:
     if path.suffix.lower() not in _SUFFIXES:
-        raise ValueError(
+        raise InputError(
             f"cannot tell a figure's format from {path.name!r}; end it in {', '.join(_SUFFIXES)}"
         )
 

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from automata.errors import InputError
 from shortcuts.models.transformer import Transformer
 from shortcuts.probes.networks import Network, encode, open_network
 from shortcuts.records import FORMAT
@@ -77,7 +78,7 @@ def lenses(model: str | Path | Transformer, text: str, *, threshold: float = 0.1
     Two (token, position) sums collide when their distance is at most `threshold` times the row's length.
     """
     if not 0 <= threshold < torch.inf:
-        raise ValueError(f"threshold is {threshold}; it must be a number of at least 0, such as 0.1")
+        raise InputError(f"threshold is {threshold}; it must be a number of at least 0, such as 0.1")
     network = open_network(model)
     words = encode(network, text)
     word = words[0].tolist()

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from automata.automaton import Automaton
-from automata.errors import LimitError, unknown_name
+from automata.errors import InputError, LimitError, unknown_name
 from shortcuts.models.architecture import read_architecture
 from shortcuts.models.positions import sinusoids
 from shortcuts.models.storage import load_model
@@ -48,7 +48,7 @@ def load_transformer(run: Run) -> Transformer:
     """The run's transformer; for a scratchpad, the one inside it."""
     shape = read_architecture(run.folder)
     if shape.kind != "transformer":
-        raise ValueError(
+        raise InputError(
             f"{run.folder} has model.kind: {shape.kind}, but this reads a transformer's residual stream; "
             "name a transformer's run, or score this one with `shortcuts evaluate`"
         )
@@ -129,7 +129,7 @@ def encode(network: Network, text: str) -> Tensor:
     """(1, T) token indices."""
     tokens = network.encode(text) if text.strip() else []
     if not tokens:
-        raise ValueError("the text is empty; give at least one token")
+        raise InputError("the text is empty; give at least one token")
     check_length(network, len(tokens))
     return torch.tensor([tokens])
 

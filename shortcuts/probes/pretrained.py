@@ -7,6 +7,8 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
+from automata.errors import InputError
+
 
 @dataclass(frozen=True)
 class _Layout:
@@ -32,7 +34,7 @@ def _load(name: str) -> tuple[Any, Any, _Layout, list[str]]:
     try:
         import transformers
     except ModuleNotFoundError:
-        raise ValueError(
+        raise InputError(
             f"{name} is not a run's folder, and a Hugging Face model needs the hf extra: "
             "in the toolkit's folder, run pip install '.[hf]'"
         ) from None
@@ -41,13 +43,13 @@ def _load(name: str) -> tuple[Any, Any, _Layout, list[str]]:
     try:
         kind = transformers.PretrainedConfig.get_config_dict(name)[0].get("model_type")
         if kind not in _LAYOUTS:
-            raise ValueError(f"{name} has model_type {kind!r}; the supported types are {', '.join(_LAYOUTS)}")
+            raise InputError(f"{name} has model_type {kind!r}; the supported types are {', '.join(_LAYOUTS)}")
         loader = getattr(transformers, _LAYOUTS[kind].loader)
         model, loaded = loader.from_pretrained(name, output_loading_info=True)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
-        raise ValueError(
+        raise InputError(
             f"{name} is not a run's folder, nor a Hugging Face model that loads: {cause}"
         ) from None
     finally:
@@ -69,7 +71,7 @@ class PretrainedNetwork:
         self.name = name
         self.model, self.tokenizer, self.layout, self.missing = _load(name)
         if lost := [key for key in self.missing if key.startswith(self.model.base_model_prefix)]:
-            raise ValueError(f"{name} lacks the weight {lost[0]}; name a complete model")
+            raise InputError(f"{name} lacks the weight {lost[0]}; name a complete model")
         self.positions = self.model.get_submodule(self.layout.positions).weight
         self.token_vectors: Tensor = self.model.get_input_embeddings().weight
         self.max_length: int | None = len(self.positions)
@@ -79,7 +81,7 @@ class PretrainedNetwork:
 
     def encode(self, text: str) -> list[int]:
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise ValueError(f"{self.name} has no tokenizer files; save the tokenizer in the same folder")
+            raise InputError(f"{self.name} has no tokenizer files; save the tokenizer in the same folder")
         return list(self.tokenizer(text, verbose=False)["input_ids"])
 
     def token_name(self, index: int) -> str:
@@ -110,7 +112,7 @@ class PretrainedNetwork:
 
     def decode(self, rows: Tensor) -> list[str]:
         if self.missing:
-            raise ValueError(
+            raise InputError(
                 f"{self.name} has no trained read-out to tokens (it lacks {self.missing[0]}); "
                 "name a model that was saved with its language-modelling head"
             )

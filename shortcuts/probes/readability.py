@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from automata.automaton import Indices
+from automata.errors import InputError
 from shortcuts.data.source import Floats
 from shortcuts.data.task import UNSCORED
 from shortcuts.models.transformer import Transformer
@@ -42,7 +43,7 @@ class Sample:
         """(targets, T): test accuracy by position, from the stream as the next sublayer would read it."""
         features = model.norm(word_rows(model, x))
         if not features.isfinite().all():
-            raise ValueError("the model's residual stream is not finite, so nothing can be read from it")
+            raise InputError("the model's residual stream is not finite, so nothing can be read from it")
         rows = features[: self.fitted].flatten(0, 1)[self.rows]
         mean, matrix = whitener(rows)
         rows, tested = (rows - mean) @ matrix, (features[self.fitted :].flatten(0, 1) - mean) @ matrix

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from automata.errors import InputError
 from shortcuts.config.grid import read_sweep_file
 from shortcuts.config.options import SweepOptions
 from shortcuts.models.sizing import step_cost
@@ -44,12 +45,12 @@ class Launch:
         launcher: Launcher = "local",
     ) -> None:
         if workers is not None and not 1 <= workers <= 1024:
-            raise ValueError(f"--workers is {workers}, but it should lie between 1 and 1024")
+            raise InputError(f"--workers is {workers}, but it should lie between 1 and 1024")
         sweep = read_sweep_file(config, overrides or {})
         self.name, self.launcher, self.planned = sweep.name, launcher, plan_runs(sweep)
         self.folder = (Path("sweeps", sweep.name) if out is None else Path(out)).resolve()
         if self.folder.exists() and not self.folder.is_dir():
-            raise ValueError(f"--out {out} is a file; name a folder")
+            raise InputError(f"--out {out} is a file; name a folder")
         self.runs = [Run(self.folder / "runs" / run.record.id, run.record) for run in self.planned]
         self.missing = [planned for planned, run in zip(self.planned, self.runs, strict=True) if not run.done]
         self.options, self.slots = sweep.options, self._slots(sweep.options, workers)
@@ -59,7 +60,7 @@ class Launch:
         if self.launcher == "local":
             return local_slots(options.compute, workers=workers, devices=devices)
         if 0 < options.slurm.gpus < devices:
-            raise ValueError(f"train.devices is {devices}, but slurm.gpus is {options.slurm.gpus}; raise it")
+            raise InputError(f"train.devices is {devices}, but slurm.gpus is {options.slurm.gpus}; raise it")
         count = options.slurm.concurrency * (options.slurm.gpus or options.slurm.cpus) // devices
         return Slots("cuda" if options.slurm.gpus else "cpu", [{}] * max(1, count))
 

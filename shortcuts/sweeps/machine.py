@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from automata.errors import InputError
 from shortcuts.config.options import Compute
 
 
@@ -23,7 +24,7 @@ def gpus(compute: Compute) -> list[str]:
         ask = [sys.executable, "-c", "import torch; print(torch.cuda.device_count())"]
         count = int(subprocess.run(ask, capture_output=True, text=True, check=True).stdout.split()[-1])
     if compute.device == "cuda" and not count:
-        raise ValueError("compute.device is cuda, but torch sees no GPU; use auto or cpu")
+        raise InputError("compute.device is cuda, but torch sees no GPU; use auto or cpu")
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     return (visible.split(",") if visible else [str(index) for index in range(count)])[:count]
 
@@ -40,7 +41,7 @@ def local_slots(compute: Compute, *, workers: int | None, devices: int) -> Slots
     if not found:
         return Slots("cpu", [{}] * (workers or max(1, cores() // (devices * (compute.threads or 1)))))
     if devices > len(found):
-        raise ValueError(f"train.devices is {devices}, but there are {len(found)} GPUs; lower it")
+        raise InputError(f"train.devices is {devices}, but there are {len(found)} GPUs; lower it")
     groups = [
         ",".join(found[first : first + devices]) for first in range(0, len(found) - devices + 1, devices)
     ]

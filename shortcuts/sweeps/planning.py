@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from automata.automaton import Automaton
-from automata.errors import AutomatonNote, LimitError
+from automata.errors import AutomatonNote, InputError, LimitError
 from automata.loading import load
 from shortcuts.config.grid import Sweep
 from shortcuts.config.reading import validate
@@ -76,18 +76,18 @@ class _Planner:
         for folder in self.folders:
             if (path := folder / Path(text).expanduser()).exists():
                 return path.resolve()
-        raise ValueError(f"{key}: there is no {text} in {self.folders[0]}")
+        raise InputError(f"{key}: there is no {text} in {self.folders[0]}")
 
     def _module(self, text: str) -> str:
         place, _, name = text.rpartition(":")
         if not place or not name:
-            raise ValueError(
+            raise InputError(
                 f"model.module is {text!r}, but it should be file.py:name or package.module:name"
             )
         if place.endswith(".py"):
             return f"{self._path('model.module', place)}:{name}"
         if not place.replace(".", "_").isidentifier() or find_spec(place.partition(".")[0]) is None:
-            raise ValueError(
+            raise InputError(
                 f"model.module: no package {place!r} is installed; for a file, write file.py:name"
             )
         return text
@@ -104,7 +104,7 @@ class _Planner:
         }
         for key in model.model_fields_set & shape.keys():
             if getattr(model, key) != shape[key]:
-                raise ValueError(
+                raise InputError(
                     f"model.{key} is {shape[key]} in {folder}, which model.init names; leave it unset"
                 )
         return shape | {"init": str(folder)}
@@ -148,8 +148,8 @@ class _Planner:
                     varied = Task(automaton, vary(settings.data, change))
                     found = check_task(varied, trained=task, training_words=count, split=change.split)
                     notes += [f"set {name}: {note}" for note in found]
-                except ValueError as error:
-                    raise ValueError(f"eval.sets.{name}: {error}") from None
+                except InputError as error:
+                    raise InputError(f"eval.sets.{name}: {error}") from None
                 prints.append(varied.fingerprint)
             self.tasks[key] = task, prints, tuple(notes)
         return self.tasks[key]

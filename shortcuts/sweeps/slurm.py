@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from automata.errors import InputError
 from shortcuts.config.options import Slurm
 from shortcuts.records import Stored
 from shortcuts.sweeps.jobs import Job
@@ -59,9 +60,9 @@ class ArrayTask:
 
 def require_slurm() -> None:
     if find_spec("submitit") is None:
-        raise ValueError('--launcher slurm needs submitit; install the extra with: pip install ".[slurm]"')
+        raise InputError('--launcher slurm needs submitit; install the extra with: pip install ".[slurm]"')
     if shutil.which("sbatch") is None:
-        raise ValueError("--launcher slurm needs sbatch on the PATH; run it on the cluster's login node")
+        raise InputError("--launcher slurm needs sbatch on the PATH; run it on the cluster's login node")
 
 
 def _ask(*command: str) -> str:
@@ -134,7 +135,7 @@ def submit(jobs: Sequence[Job], folder: Path, slurm: Slurm) -> int:
                 with executor.batch():
                     handles = [executor.submit(ArrayTask(packed)) for packed in part]
             except submitit.core.utils.FailedJobError as error:
-                raise ValueError(f"Slurm refused the jobs; check the slurm settings: {error}") from None
+                raise InputError(f"Slurm refused the jobs; check the slurm settings: {error}") from None
             for handle, packed in zip(handles, part, strict=True):
                 tasks[handle.job_id] = [record.id for job in packed for record in job.records]
             Submitted(tasks=tasks).write(folder / "slurm" / "submitted.json")

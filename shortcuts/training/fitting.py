@@ -11,6 +11,7 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 
+from automata.errors import InputError
 from shortcuts.config.options import Compute
 from shortcuts.data.task import Task
 from shortcuts.records import Point
@@ -35,7 +36,7 @@ class Hooks:
 
 def pick_device(compute: Compute, index: int = 0) -> torch.device:
     if compute.device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("compute.device is cuda, but torch sees no GPU; use auto or cpu")
+        raise InputError("compute.device is cuda, but torch sees no GPU; use auto or cpu")
     on_gpu = compute.device != "cpu" and torch.cuda.is_available()
     return torch.device("cuda", index) if on_gpu else torch.device("cpu")
 

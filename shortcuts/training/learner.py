@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from automata.errors import InputError
 from shortcuts.config.options import Compute
 from shortcuts.data.task import UNSCORED, stream
 from shortcuts.models.building import stack_models
@@ -75,7 +76,7 @@ class Learner(pl.LightningModule):
                 logits = self.model(batch["symbols"], *offsets)
         wanted = (*batch["symbols"].shape, len(self.lead.task.names))
         if logits.shape != wanted:
-            raise ValueError(f"the model must return logits of shape {wanted}, not {tuple(logits.shape)}")
+            raise InputError(f"the model must return logits of shape {wanted}, not {tuple(logits.shape)}")
         targets = batch["targets"].view(len(self.members), -1)  # (N, B*T)
         each = F.cross_entropy(
             logits.float().flatten(0, 1), targets.flatten(), ignore_index=UNSCORED, reduction="none"

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import torch
 
+from automata.errors import InputError
 from automata.files import write_bytes
 from shortcuts.config.settings import EvalSet
 from shortcuts.data.task import Task, Words
@@ -61,7 +62,7 @@ class Member:
     def _resume(self) -> None:
         saved = torch.load(self.run.checkpoint_file, map_location="cpu", weights_only=True)
         if saved["format"] > FORMAT:
-            raise ValueError(f"its format, {saved['format']}, is from a later release")
+            raise InputError(f"its format, {saved['format']}, is from a later release")
         self.model.load_state_dict(saved["state_dict"])
         self.moments.copy_(saved["moments"])
         self.step, self.seconds, self.length = saved["global_step"], saved["seconds"], saved["length"]

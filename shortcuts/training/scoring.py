@@ -15,7 +15,7 @@ from rich.progress import track
 from torch import nn
 
 from automata.automaton import Automaton, Indices, Label
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from shortcuts.data.task import UNSCORED, Task, Words
 from shortcuts.models.scratchpad import Scratchpad
 from shortcuts.records import FRONTIER_ACCURACY, Quotient, Scores
@@ -84,7 +84,7 @@ class Accuracy:
     def __init__(self, predictions: Indices, targets: Indices) -> None:
         scored, right = targets != UNSCORED, predictions == targets
         if not scored.any():
-            raise ValueError("no held-out word has a label to score; use more words or longer ones")
+            raise InputError("no held-out word has a label to score; use more words or longer ones")
         self.by_position = _ratios(right.sum(axis=0), scored.sum(axis=0))
         self.token = float(right.sum() / scored.sum())
         self.figures = {

@@ -13,12 +13,12 @@ import warnings
 from pathlib import Path
 
 import torch
-from shortcuts.sweeps.jobs import save_automata
 
 import automata
 import shortcuts
 from shortcuts.cli.app import main
 from shortcuts.records import Plan
+from shortcuts.sweeps.jobs import save_automata
 from shortcuts.sweeps.launching import Launch
 from shortcuts.sweeps.worker import do_job
 
