@@ -78,6 +78,7 @@ class Scores(BaseModel):
     entropy: float | None = None  # next-symbol runs: the source's exact entropy, nats per symbol
     source_loss: float | None = None  # next-symbol runs: the source's own loss on these very words
     quotients: list[Quotient] = []
+    metrics: dict[str, float | None] = {}  # those that `eval.metrics` names
 
 
 class Point(BaseModel):
@@ -91,6 +92,11 @@ class Point(BaseModel):
     last_accuracy: float | None
     sequence_accuracy: float
     worst_accuracy: float
+    frontier: int | None = None
+    source_loss: float | None = None  # next-symbol runs: the source's own loss on these very words
+    metrics: dict[str, float | None] = {}  # those that `eval.metrics` names
+    sets: dict[str, dict[str, float | None]] = {}  # the loss, accuracies and metrics of each tracked set
+    quotients: list[Quotient] = []  # if they are tracked
 
 
 class Result(Stored):
@@ -106,6 +112,8 @@ class Result(Stored):
     test: Scores
     sets: dict[str, Scores]
     curve: list[Point]
+    continued_from: int | None = None  # the step at which it took over from a run with another budget
+    engine: str = "torch"
 
 
 class Failure(Stored):

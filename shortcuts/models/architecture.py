@@ -30,7 +30,7 @@ class Architecture(BaseModel):
     mlp_width: PerLayer | None = None  # 4 * width
     dropout: float = 0.0
     norm: Literal["layer", "rms", "none"] = "layer"
-    activation: Literal["relu", "gelu"] = "relu"
+    activation: Literal["relu", "gelu", "swiglu"] = "relu"
     mask: Literal["causal", "none", "zero_before", "zero_after"] = "causal"
     positions: Literal["learned", "sinusoidal", "rotary", "alibi", "none"] = "learned"
     start_token: bool = False

@@ -67,11 +67,19 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).flatten(2))
 
 
+class SwiGLU(nn.Module):
+    """The first half of the inputs gates the second (Shazeer, arXiv 2002.05202)."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        gate, value = x.chunk(2, dim=-1)
+        return F.silu(gate) * value
+
+
 class MLP(nn.Module):
     def __init__(self, width: int, hidden: int, activation: str, gain: float) -> None:
         super().__init__()
-        self.up = Linear(width, hidden)
-        self.activation = nn.ReLU() if activation == "relu" else nn.GELU()
+        self.up = Linear(width, 2 * hidden if activation == "swiglu" else hidden)
+        self.activation = {"relu": nn.ReLU, "gelu": nn.GELU, "swiglu": SwiGLU}[activation]()
         self.down = Linear(hidden, width, gain=gain)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 
 import shortcuts
 from shortcuts.data.task import Task
-from shortcuts.sweeps import worker
+from shortcuts.sweeps import execution
 from shortcuts.training.learner import Learner
 from shortcuts.training.scoring import frontier
 
@@ -159,7 +159,7 @@ def test_a_member_left_behind_catches_up_and_rejoins_its_stack(train_here, batch
 
 
 def test_running_out_of_memory_halves_the_stack(train_here, monkeypatch):
-    sizes, train_stack = [], worker.train_stack
+    sizes, train_stack = [], execution.train_stack
 
     def limited(runs, *rest):
         sizes.append(len(runs))
@@ -167,7 +167,7 @@ def test_running_out_of_memory_halves_the_stack(train_here, monkeypatch):
             raise torch.OutOfMemoryError("CUDA out of memory")
         train_stack(runs, *rest)
 
-    monkeypatch.setattr(worker, "train_stack", limited)
+    monkeypatch.setattr(execution, "train_stack", limited)
     assert all(run.done for run in train_here(seed="0..4", compute__stack=5))
     assert sizes == [5, 2, 3, 1, 2]
 
