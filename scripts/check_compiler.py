@@ -115,7 +115,9 @@ def cost() -> Iterator[tuple[bool, str]]:
 
 def print_table() -> None:
     """The table in docs/compiler.md."""
-    published = (ROOT / "shortcuts/analysis/data/liu2022_accuracy_by_depth.csv").read_text().splitlines()
+    published = (
+        (ROOT / "shortcuts/analysis/tabulation/data/liu2022_accuracy_by_depth.csv").read_text().splitlines()
+    )
     for row in csv.DictReader(published):
         name = row.pop("task")
         layouts = [plan(build(LIU_2022[name]), 100, method=method)[0] for method in methods(name)]

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from automata.errors import InputError, unknown_name
-from shortcuts.analysis import depth_plots, frontier_plots, least_depth_plot, published, run_plots, tables
-from shortcuts.analysis.canvas import Panel, Sheet, draw
-from shortcuts.analysis.results import Row, frame, results
-from shortcuts.analysis.study import Study
+from shortcuts.analysis.figures import depth_plots, frontier_plots, least_depth_plot, run_plots
+from shortcuts.analysis.figures.canvas import Panel, Sheet, draw
+from shortcuts.analysis.findings.study import Study
+from shortcuts.analysis.tabulation import published, tables
+from shortcuts.analysis.tabulation.results import Row, frame, results
 
 PANELS = 20  # on one page of a figure
 

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shortcuts.analysis.export import is_numeric, text_rows
-from shortcuts.analysis.naming import shortened, spelt, varying
-from shortcuts.analysis.study import Series, Study
+from shortcuts.analysis.findings.naming import shortened, spelt, varying
+from shortcuts.analysis.findings.study import Series, Study
+from shortcuts.analysis.tabulation.export import is_numeric, text_rows
 
 MAX_ROWS = 400  # of a table or list on the page; the files hold them all
 _LEFT_OUT = {

@@ -9,13 +9,13 @@ import pandas as pd
 
 from automata.errors import InputError
 from automata.files import write_bytes, write_text
-from shortcuts.analysis import tables
-from shortcuts.analysis.canvas import draw
 from shortcuts.analysis.contents import FIGURES, TABLES, pages, table
-from shortcuts.analysis.export import to_csv, to_latex
+from shortcuts.analysis.figures.canvas import draw
+from shortcuts.analysis.findings.study import Folders, Study, as_paths, load_study
 from shortcuts.analysis.page import Picture, render
-from shortcuts.analysis.results import frame
-from shortcuts.analysis.study import Folders, Study, as_paths, load_study
+from shortcuts.analysis.tabulation import tables
+from shortcuts.analysis.tabulation.export import to_csv, to_latex
+from shortcuts.analysis.tabulation.results import frame
 
 MAX_PANELS = 200  # in all; past this, only each figure's first page is drawn
 

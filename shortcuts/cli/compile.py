@@ -9,12 +9,12 @@ from cyclopts import Parameter
 from automata.errors import InputError
 
 if TYPE_CHECKING:
-    from shortcuts.compiler.description import Description
+    from shortcuts.compiler.description import ModelDescription
 
 Flag = Annotated[bool, Parameter(negative=())]
 
 
-def _summary(description: "Description") -> str:
+def _summary(description: "ModelDescription") -> str:
     d = description
     lines = [
         f"automaton   {d.automaton}, label {d.label}, length {d.length:,}",
@@ -70,7 +70,7 @@ def compile_(
         Print the whole description, as in compiled.json.
     """
     from automata.loading import load
-    from shortcuts.compiler.description import describe
+    from shortcuts.compiler.description import describe_model
     from shortcuts.compiler.folder import check_destination, save_compiled
     from shortcuts.compiler.planning import MAX_PARAMETERS, plan
 
@@ -81,7 +81,7 @@ def compile_(
     machine = load(automaton, determinize=determinize)
     limit = MAX_PARAMETERS if max_parameters is None else max_parameters
     layout, chosen = plan(machine, length, method=method, label=label, max_parameters=limit)
-    description = describe(layout, automaton=machine.name, label=label, method=chosen)
+    description = describe_model(layout, automaton=machine.name, label=label, method=chosen)
     if out is None or dry_run:
         print(description.model_dump_json() if json else _summary(description))
         return

@@ -14,8 +14,8 @@ def show(report: "Report") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from shortcuts.analysis.export import text_rows
-    from shortcuts.analysis.naming import shortened
+    from shortcuts.analysis.findings.naming import shortened
+    from shortcuts.analysis.tabulation.export import text_rows
 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:

@@ -6,10 +6,10 @@ import torch
 
 from automata.automaton import Automaton
 from automata.loading import load
-from shortcuts.compiler.description import Description, Method, describe
-from shortcuts.compiler.layout import Layout
+from shortcuts.compiler.description import Method, ModelDescription, describe_model
+from shortcuts.compiler.lowering.layout import Layout
+from shortcuts.compiler.lowering.weights import write_weights
 from shortcuts.compiler.planning import MAX_PARAMETERS, plan
-from shortcuts.compiler.weights import write_weights
 from shortcuts.models.transformer import Transformer
 
 
@@ -27,7 +27,7 @@ def compile_automaton(
     method: Method | None = None,
     label: str = "state",
     max_parameters: int = MAX_PARAMETERS,
-) -> tuple[Transformer, Description]:
+) -> tuple[Transformer, ModelDescription]:
     """A transformer that gives the label after each symbol of any word up to `length`, and what it holds where.
 
     `scan` takes any automaton, in ceil(log2(length)) layers. `cascade` takes a solvable one, at a depth that
@@ -40,4 +40,4 @@ def compile_automaton(
     """
     automaton = load(automaton)
     layout, chosen = plan(automaton, length, method=method, label=label, max_parameters=max_parameters)
-    return build_weights(layout), describe(layout, automaton=automaton.name, label=label, method=chosen)
+    return build_weights(layout), describe_model(layout, automaton=automaton.name, label=label, method=chosen)

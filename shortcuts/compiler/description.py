@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 from automata.automaton import Indices
 from automata.errors import unknown_name
-from shortcuts.compiler.layout import Layout
-from shortcuts.compiler.operations import Code
-from shortcuts.compiler.program import Kind, Sets
+from shortcuts.compiler.language.operations import Code
+from shortcuts.compiler.language.program import Kind, Sets
+from shortcuts.compiler.lowering.layout import Layout
 from shortcuts.records import Stored
 
 Method = Literal["scan", "cascade"]
@@ -86,7 +86,7 @@ class Check(_Part):
     margin: float | None  # the least lead of the right logit; None if there is a single label
 
 
-class Description(Stored):
+class ModelDescription(Stored):
     """`compiled.json`. Index 0 of `Trace.residual` is the embedding; layer l writes 2l - 1, then 2l."""
 
     automaton: str
@@ -132,13 +132,13 @@ class Description(Stored):
         )
 
 
-def read_description(folder: str | Path) -> Description | None:
+def read_description(folder: str | Path) -> ModelDescription | None:
     """None for a folder that does not hold a compiled model."""
     path = Path(folder) / FILE
-    return Description.read(path) if path.is_file() else None
+    return ModelDescription.read(path) if path.is_file() else None
 
 
-def describe(layout: Layout, *, automaton: str, label: str, method: Method) -> Description:
+def describe_model(layout: Layout, *, automaton: str, label: str, method: Method) -> ModelDescription:
     program = layout.program
 
     def steps(at: int) -> tuple[Step, ...]:
@@ -151,7 +151,7 @@ def describe(layout: Layout, *, automaton: str, label: str, method: Method) -> D
             for operation in layout.sublayers[at]
         )
 
-    return Description(
+    return ModelDescription(
         automaton=automaton,
         label=label,
         length=layout.length,
@@ -191,3 +191,6 @@ def describe(layout: Layout, *, automaton: str, label: str, method: Method) -> D
         ),
         read_out=tuple(register.name for register in program.answer.inputs),
     )
+
+
+Description, describe = ModelDescription, describe_model  # their names in release 0.1

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from automata.automaton import Automaton
 from automata.errors import InputError
 from automata.files import write_text
-from shortcuts.compiler.description import FILE, Description, Step
+from shortcuts.compiler.description import FILE, ModelDescription, Step
 from shortcuts.config.settings import Data, Model, Settings
 from shortcuts.runs import Run
 
@@ -56,7 +56,7 @@ def _steps(steps: tuple[Step, ...]) -> list[str]:
     return lines or ["nothing"]
 
 
-def as_text(description: Description) -> str:
+def as_text(description: ModelDescription) -> str:
     """`compiled.txt`: the description for people."""
     d = description
     lines = [
@@ -83,7 +83,12 @@ def as_text(description: Description) -> str:
 
 
 def save_compiled(
-    model: "Transformer", description: Description, automaton: Automaton, folder: str | Path, *, source: str
+    model: "Transformer",
+    description: ModelDescription,
+    automaton: Automaton,
+    folder: str | Path,
+    *,
+    source: str,
 ) -> None:
     """`source` is the AUTOMATON that the user named. A failed write leaves an earlier model as it was."""
     from shortcuts.models.storage import save_model

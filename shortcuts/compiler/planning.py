@@ -6,12 +6,12 @@ from typing import get_args
 
 from automata.automaton import Automaton
 from automata.errors import InputError, LimitError, unknown_name
-from shortcuts.compiler.cascade import NotSolvableError, cascade_program
+from shortcuts.compiler.constructions.cascade import NotSolvableError, cascade_program
+from shortcuts.compiler.constructions.problem import Problem
+from shortcuts.compiler.constructions.scan import scan_depth, scan_program
 from shortcuts.compiler.description import Method
-from shortcuts.compiler.layout import Layout
-from shortcuts.compiler.program import Program
-from shortcuts.compiler.scan import scan_depth, scan_program
-from shortcuts.compiler.task import Task
+from shortcuts.compiler.language.program import Program
+from shortcuts.compiler.lowering.layout import Layout
 
 MAX_LENGTH = 16_384
 MAX_PARAMETERS = 100_000_000
@@ -59,7 +59,7 @@ def _sized(program: Program, length: int, method: Method, max_parameters: int) -
 def _competing_cascade(automaton: Automaton, label: str) -> Program | None:
     """The cascade, unless there is none or no scan could lose to it. One program serves every length."""
     try:
-        return cascade_program(Task.of(automaton, label), ceiling=scan_depth(MAX_LENGTH))
+        return cascade_program(Problem.of(automaton, label), ceiling=scan_depth(MAX_LENGTH))
     except (NotSolvableError, LimitError):
         return None
 
@@ -69,7 +69,7 @@ def _cascade(
 ) -> Layout | None:
     """The cascade if it is asked for, or if it is no deeper than the scan and within the limits."""
     if method == "cascade":
-        return _sized(cascade_program(Task.of(automaton, label)), length, method, limit)
+        return _sized(cascade_program(Problem.of(automaton, label)), length, method, limit)
     program = None if method or length == 1 else _competing_cascade(automaton, label)
     if program is None or program.depth > scan_depth(length):
         return None
@@ -92,7 +92,7 @@ def plan(
     _check_length(length := int(length))
     if layout := _cascade(automaton, length, method, label, max_parameters):
         return layout, "cascade"
-    return _sized(scan_program(Task.of(automaton, label), length), length, "scan", max_parameters), "scan"
+    return _sized(scan_program(Problem.of(automaton, label), length), length, "scan", max_parameters), "scan"
 
 
 def constructed_depth(

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shortcuts.analysis import fit_depth_law
-from shortcuts.analysis.laws import fit_frontier_law
+from shortcuts.analysis.findings.laws import fit_frontier_law
 
 LENGTHS = np.array([8, 16, 32, 64, 128, 256])
 LAWS = {

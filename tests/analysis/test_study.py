@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from automata.automaton import Automaton
 from automata.errors import LimitError
-from shortcuts.analysis import load_study, table, theory
-from shortcuts.analysis.least_depth import wilson
+from shortcuts.analysis import load_study, table
+from shortcuts.analysis.findings import theory
+from shortcuts.analysis.findings.least_depth import wilson
 from shortcuts.sweeps.progress import title
 
 

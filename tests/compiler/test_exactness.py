@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from automata.automaton import Automaton, Label
 from automata.catalog import LIU_2022, build
 from shortcuts.compiler.build import build_weights, compile_automaton
-from shortcuts.compiler.cascade import NotSolvableError
 from shortcuts.compiler.check import check_model, every_word, hard_words
-from shortcuts.compiler.interpreter import interpret
+from shortcuts.compiler.constructions.cascade import NotSolvableError
+from shortcuts.compiler.language.interpreter import interpret
 from shortcuts.compiler.planning import constructed_depth, plan
 
 ORACLE = [

@@ -11,10 +11,10 @@ from automata.algebra.quotients import derived_quotients
 from automata.automaton import Automaton
 from automata.catalog import LIU_2022, build
 from automata.errors import LimitError
-from shortcuts.compiler.abelian import counters
 from shortcuts.compiler.build import compile_automaton
 from shortcuts.compiler.check import check_model, hard_words
-from shortcuts.compiler.gridworld import find_line
+from shortcuts.compiler.constructions.abelian import counters
+from shortcuts.compiler.constructions.gridworld import find_line
 from shortcuts.compiler.planning import constructed_depth, plan
 
 

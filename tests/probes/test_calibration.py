@@ -6,9 +6,9 @@ import torch
 
 from automata.catalog import build
 from shortcuts.compiler.build import build_weights, compile_automaton
-from shortcuts.compiler.layout import Layout
-from shortcuts.compiler.operations import Term
-from shortcuts.compiler.program import Output, Program
+from shortcuts.compiler.language.operations import Term
+from shortcuts.compiler.language.program import Output, Program
+from shortcuts.compiler.lowering.layout import Layout
 from shortcuts.config.settings import Data
 from shortcuts.data.task import Task
 from shortcuts.probes.heads import score_heads

@@ -1,0 +1,215 @@
+"""The look that all figures share: a grid of panels above one key.
+
+Margins are fixed in inches, because matplotlib's own layout engines would double the time to draw.
+"""
+
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from shortcuts.analysis.findings.naming import shortened
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart, without its yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = "osDvPph"
+INK, GREY = "#222222", "#6b6b6b"
+
+Key = dict[str, tuple[Any, dict[str, Any]]]  # label -> its place in the key, and its style
+
+_RC: dict[Any, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first embeds four times as fast as the second
+    "font.size": 10,
+    "text.parse_math": False,
+    "text.hinting": "none",
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.7,
+    "axes.edgecolor": GREY,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "savefig.dpi": 200,
+}
+_LETTER, _LINE = 0.072, 0.17  # inches that a letter and a line of text take
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    """Our settings over matplotlib's defaults, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", _RC]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+class Sheet(Figure):
+    """A figure that embeds TrueType fonts wherever it is saved, and shows in a notebook without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _styled():
+            super().savefig(*arguments, **options)
+
+    def render(self, kind: str) -> bytes:
+        buffer = BytesIO()
+        if kind == "pdf":
+            self.savefig(buffer, format=kind, metadata={"CreationDate": None})
+        else:
+            dpi = 200 if self.get_figwidth() * self.get_figheight() < 70 else 140
+            self.savefig(buffer, format=kind, dpi=dpi, pil_kwargs={"compress_level": 3})
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.render("png")
+
+
+class Plot:
+    """Draws on one panel, and notes in the figure's key each kind of mark that it uses."""
+
+    def __init__(self, axes: Axes, key: Key) -> None:
+        self.axes, self._key = axes, key
+        self._log, self._span = False, 1.0
+        self.room = 0.09  # the share of the x axis that the marks of one x may take
+
+    def name(self, label: str, rank: Any = (1, 0), **style: Any) -> None:
+        self._key.setdefault(label, (rank, style))
+
+    def swatch(self, label: str, order: float, colour: Any, **style: Any) -> None:
+        """What a colour stands for. These come first in the key."""
+        self.name(label, (0, order), color=colour, linewidth=2.2, **style)
+
+    def line(self, x: Any, y: Any, label: str | None = None, *, colour: Any = None, **style: Any) -> None:
+        """A `colour` is explained by a swatch, so the key shows this mark in grey."""
+        if len(x):
+            style = style if colour is None else style | {"color": colour}
+            self.axes.add_line(Line2D(np.asarray(x, dtype=float), np.asarray(y, dtype=float), **style))
+            if label:
+                self.name(label, **(style if colour is None else style | {"color": GREY}))
+
+    def x_axis(self, title: str, values: Sequence[float], *, log: bool | None = None, most: int = 8) -> None:
+        """Ticks at the values that were tried. A grid that doubles gets a logarithmic axis."""
+        values = sorted(set(values))
+        self._log = values[-1] >= 8 * values[0] and values[-1] > 3 * len(values) if log is None else log
+        places = np.log2(values) if self._log else np.array(values, dtype=float)
+        self._span = float(np.ptp(places)) or 1.0
+        self.room = min(0.09, 0.6 * np.diff(places).min(initial=self._span) / self._span)
+        shown = [0]
+        for index in range(1, len(values)):
+            if places[index] - places[shown[-1]] >= self._span / (most + 1):
+                shown.append(index)
+        if self._log:
+            self.axes.set_xscale("log", base=2)
+            self.axes.minorticks_off()
+        self.axes.set_xticks([values[index] for index in shown], [f"{values[index]:g}" for index in shown])
+        margin = 0.11 if len(values) > 1 else 0.5
+        self.axes.set_xlim(self.nudge(values[0], -margin), self.nudge(values[-1], margin))
+        self.axes.set_xlabel(shortened(title, 40))
+
+    def y_axis(self, title: str, low: float, high: float, ticks: Sequence[float] | None = None) -> None:
+        if ticks is None:
+            self.axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+        else:
+            self.axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+        self.axes.set_ylim(low, high)
+        self.axes.set_ylabel(title)
+
+    def nudge(self, x: Any, share: Any) -> Any:
+        """`x`, moved by a share of the axis, so that marks at one place do not hide each other."""
+        return x * 2.0 ** (share * self._span) if self._log else x + share * self._span
+
+    def lane(self, xs: Sequence[float], index: int, count: int) -> list[float]:
+        """`xs`, stepped aside for one of `count` curves."""
+        return [self.nudge(x, (index - (count - 1) / 2) * min(0.018, self.room / count)) for x in xs]
+
+    def level(self, y: float, label: str | None = None, **style: Any) -> None:
+        self.line(self.axes.get_xlim(), [y, y], label, zorder=1, **style)
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    subtitle: str
+    draw: Callable[[Plot], None]
+
+
+def shades(values: Sequence[int]) -> dict[int, Any]:
+    """A colour for each of some ordered values, from dark to light."""
+    ordered = sorted(set(values))
+    if len(ordered) <= 3:
+        return dict(zip(ordered, COLOURS, strict=False))
+    return dict(
+        zip(ordered, matplotlib.colormaps["viridis"](np.linspace(0, 0.88, len(ordered))), strict=True)
+    )
+
+
+def _wrapped(text: str, inches: float) -> list[str]:
+    letters = int(inches / _LETTER)
+    return textwrap.wrap(shortened(text, 3 * letters), letters) or [""]
+
+
+def _add_key(figure: Figure, key: Key, width: float) -> float:
+    """Returns the inches that the key takes."""
+    if not key:
+        return 0.0
+    entries = sorted(key.items(), key=lambda entry: entry[1][0])
+    labels = [_wrapped(label, width - 0.9) for label, _ in entries]
+    for rows in range(1, len(labels) + 1):
+        columns = math.ceil(len(labels) / rows)
+        split = [[labels[index] for index in part] for part in np.array_split(range(len(labels)), columns)]
+        letters = sum(max(len(line) for label in part for line in label) for part in split)
+        if letters * _LETTER * 0.82 + 0.5 * columns < width - 0.1:
+            break
+    handles = [Line2D([], [], **style) for _, (_, style) in entries]
+    # The space keeps a name that starts with an underscore in the key.
+    texts = [" " + "\n ".join(label) for label in labels]
+    spacing = {"handletextpad": 0.2, "columnspacing": 1.2, "labelspacing": 0.35, "handlelength": 2.2}
+    figure.legend(handles, texts, loc="lower center", ncols=columns, frameon=False, fontsize=9.5, **spacing)
+    return 0.18 * max(sum(map(len, part)) for part in split) + 0.14
+
+
+def columns_for(panels: int) -> int:
+    return panels if panels <= 3 else 2 if panels == 4 else 3 if panels <= 9 else 4
+
+
+def draw(panels: Sequence[Panel]) -> Sheet:
+    columns = columns_for(len(panels))
+    rows = math.ceil(len(panels) / columns)
+    wide, high = {1: (4.9, 2.9), 2: (2.9, 2.1)}.get(columns, (2.45, 1.8))
+    left, right, below = 0.66, 0.12, 0.5
+    titles = [_wrapped(panel.title, wide + right) for panel in panels]
+    above = _LINE * max(map(len, titles)) + 0.34
+    width, pitch = columns * (left + wide + right), above + high + below
+    with _styled():
+        figure = Sheet()
+        key: Key = {}
+        for panel, title in zip(panels, titles, strict=True):
+            axes = figure.add_axes((0, 0, 1, 1))
+            panel.draw(Plot(axes, key))
+            axes.set_title(
+                "\n".join(title), loc="left", y=1 + 0.17 / high, fontsize=10.5, color=INK, linespacing=1.0
+            )
+            subtitle = shortened(panel.subtitle, int((wide + right) / _LETTER * 1.15))
+            axes.text(0, 1 + 0.08 / high, subtitle, transform=axes.transAxes, fontsize=9, color=GREY)
+            axes.xaxis.set_label_coords(0.5, -0.27 / high)
+            axes.yaxis.set_label_coords(-0.44 / wide, 0.5)
+        height = rows * pitch + _add_key(figure, key, width)
+        figure.set_size_inches(width, height)
+        for index, axes in enumerate(figure.axes):
+            row, column = divmod(index, columns)
+            x, y = column * width / columns + left, height - (row + 1) * pitch + below
+            axes.set_position((x / width, y / height, wide / width, high / height))
+    return figure

@@ -1,0 +1,103 @@
+"""Marks that mean the same in every figure."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from shortcuts.analysis.figures.canvas import GREY, INK, Plot
+from shortcuts.analysis.findings.study import Series
+from shortcuts.analysis.findings.trials import EXCESS
+
+Style = dict[str, Any]
+
+SEED: Style = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.5}
+MEDIAN: Style = {"linestyle": (0, (3, 1.5)), "linewidth": 1.0}
+CHANCE: Style = {"linestyle": (0, (1, 1.5)), "linewidth": 1.1}
+FAILED: Style = {"linestyle": "", "marker": "x", "markersize": 6, "markeredgewidth": 1.5, "color": "#B2182B"}
+UNFINISHED: Style = {
+    "linestyle": "",
+    "marker": "s",
+    "markersize": 5,
+    "markerfacecolor": "none",
+    "color": GREY,
+}
+BOUND: Style = {"linestyle": "", "marker": "^", "markersize": 7.5, "markerfacecolor": "white", "zorder": 4}
+FITS: dict[str, Style] = {
+    "constant": {"color": INK, "linewidth": 0.9, "linestyle": (0, (1, 1))},
+    "logarithmic": {"color": INK, "linewidth": 0.9},
+    "linear": {"color": INK, "linewidth": 0.9, "linestyle": (0, (5, 1.5, 1, 1.5))},
+}
+_TITLES = {"worst_accuracy": "worst position's accuracy", EXCESS: "loss above the source (nats)"}
+_LEAST_NATS = 0.05  # that a loss axis spans, so that sampling noise does not fill it
+_GOLDEN = 0.618
+
+
+def metric_title(metric: str) -> str:
+    return _TITLES.get(metric, metric.replace("_", " "))
+
+
+def chance_title(metric: str) -> str:
+    return "chance, at most" if metric == "sequence_accuracy" else "chance"
+
+
+def accuracy_axis(plot: Plot, metric: str, *, low: float = -0.03) -> None:
+    plot.y_axis(metric_title(metric), low, 1.04, (0, 0.25, 0.5, 0.75, 1))
+
+
+def loss_axis(plot: Plot, title: str, values: Sequence[float]) -> None:
+    finite = [value for value in values if np.isfinite(value)] or [0.0]
+    low, span = min(finite), max(max(finite) - min(finite), _LEAST_NATS)
+    plot.y_axis(title, low - 0.08 * span, low + 1.08 * span)
+
+
+def excess_axis(plot: Plot, values: Sequence[float]) -> None:
+    loss_axis(plot, metric_title(EXCESS), [0, *values])
+    plot.level(0, "the source itself", color=INK, **CHANCE)
+
+
+def threshold(plot: Plot, series: Series) -> None:
+    plot.level(series.threshold, f"threshold {series.threshold:g}", color="#bbbbbb", linewidth=0.7)
+
+
+def scatter(
+    plot: Plot, xs: Sequence[float], values: Sequence[Sequence[float]], label: str, **style: Any
+) -> None:
+    """Each seed's value, fanned out a little around its x, in an order that suggests no trend."""
+    across, up = [], [value for held in values for value in held]
+    for x, held in zip(xs, values, strict=True):
+        order = np.argsort(np.arange(len(held)) * _GOLDEN % 1)
+        across += list(
+            plot.nudge(x, (order - order.mean()) * min(0.014, plot.room / 2 / len(held))) if held else []
+        )
+    plot.line(across, up, label, **style)
+
+
+def seeds(
+    plot: Plot,
+    xs: Sequence[float],
+    values: Sequence[Sequence[float]],
+    colour: Any,
+    *,
+    best: Any = max,
+    **style: Any,
+) -> None:
+    """Every seed as a dot, with a line through the best and another through the median."""
+    known = [
+        (x, [value for value in held if not np.isnan(value)]) for x, held in zip(xs, values, strict=True)
+    ]
+    xs, values = [x for x, held in known if held], [held for _, held in known if held]
+    several = any(len(held) > 1 for held in values)
+    plot.line(xs, [best(held) for held in values], colour=colour, zorder=3, **{"marker": "o"} | style)
+    if several:
+        plot.name("best seed", color=GREY, marker="o")
+        lone = {"marker": "_", "markersize": 12} if len(xs) == 1 else {}
+        plot.line(xs, [median(held) for held in values], "median", colour=colour, **MEDIAN, **lone)
+        scatter(plot, xs, values, "each seed", colour=colour, **SEED)
+
+
+def chances(plot: Plot, xs: Sequence[float], values: Sequence[float], metric: str, colour: Any) -> None:
+    if len(xs) == 1:
+        xs, values = [plot.nudge(xs[0], -0.06), plot.nudge(xs[0], 0.06)], [values[0]] * 2
+    plot.line(xs, values, chance_title(metric), colour=colour, **CHANCE)

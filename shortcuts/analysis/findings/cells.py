@@ -1,0 +1,24 @@
+"""The seeds that a best, a median and a share are taken over."""
+
+import math
+from statistics import fmean, median
+
+from shortcuts.analysis.findings.trials import EXCESS, Trial
+
+
+class Cell:
+    """The seeds of one series at one depth and length."""
+
+    def __init__(self, trials: list[Trial], threshold: float) -> None:
+        self.trials = trials
+        self.depth, self.length = trials[0].depth, trials[0].length
+        sign = 1 if trials[0].metric == EXCESS else -1
+        scored = [trial for trial in trials if not math.isnan(trial.score)]
+        self.ranked = sorted(scored, key=lambda trial: (sign * trial.score, trial.seed))  # best first
+        self.scores = [trial.score for trial in self.ranked]
+        self.best = self.scores[0] if scored else math.nan
+        self.median = median(self.scores) if scored else math.nan
+        self.chance = fmean(trial.chance for trial in scored) if scored else math.nan
+        self.solvers = [trial.seed for trial in scored if trial.metric != EXCESS and trial.score >= threshold]
+        self.failed = sum(trial.status == "failed" for trial in trials)
+        self.unfinished = sum(trial.unfinished for trial in trials)

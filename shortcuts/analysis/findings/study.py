@@ -1,0 +1,193 @@
+"""The runs of one or more sweep folders, sorted into series that may be compared."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from automata.errors import InputError, unknown_name
+from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.laws import Comparison, fit_depth_law, fit_frontier_law
+from shortcuts.analysis.findings.least_depth import LeastDepth, least_depth
+from shortcuts.analysis.findings.naming import Flat, flat_settings, series_labels, settings_key, task_keys
+from shortcuts.analysis.findings.theory import VERDICTS, Theory
+from shortcuts.analysis.findings.trials import EXCESS, Trial, read_trial
+from shortcuts.config.settings import Metric, Settings
+from shortcuts.records import Record
+from shortcuts.runs import Run, read_sweep
+
+Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+
+@dataclass(eq=False)
+class Series:
+    """All runs that agree in everything but depth, length and seed."""
+
+    label: str
+    record: Record  # of any one of them
+    theory: Theory
+    trials: list[Trial]
+    threshold: float
+
+    @property
+    def settings(self) -> Settings:
+        return self.record.settings
+
+    @cached_property
+    def flat(self) -> Flat:
+        return flat_settings(self.record)
+
+    @property
+    def metric(self) -> str:
+        return self.trials[0].metric
+
+    @property
+    def corpus(self) -> bool:
+        return self.metric == EXCESS
+
+    @cached_property
+    def cells(self) -> dict[int, list[Cell]]:
+        """By rising length, then by rising depth."""
+        grouped = defaultdict(list)
+        for trial in self.trials:
+            grouped[trial.length, trial.depth].append(trial)
+        cells = defaultdict(list)
+        for length, depth in sorted(grouped):
+            cells[length].append(Cell(grouped[length, depth], self.threshold))
+        return dict(cells)
+
+    @cached_property
+    def scored(self) -> dict[int, list[Cell]]:
+        """Those of `cells` that have a result."""
+        kept = {length: [cell for cell in cells if cell.ranked] for length, cells in self.cells.items()}
+        return {length: cells for length, cells in kept.items() if cells}
+
+    @cached_property
+    def least_depths(self) -> dict[int, LeastDepth]:
+        return {length: least_depth(cells, self.threshold) for length, cells in self.cells.items()}
+
+    @cached_property
+    def depth_law(self) -> Comparison:
+        found = self.least_depths
+        return fit_depth_law(
+            list(found), [x.above for x in found.values()], [x.at_most for x in found.values()]
+        )
+
+    @cached_property
+    def frontier_law(self) -> Comparison:
+        """From the runs at the greatest length that has a result."""
+        length = max(self.scored)
+        trials = [trial for cell in self.scored[length] for trial in cell.ranked]
+        return fit_frontier_law([x.depth for x in trials], [x.test["frontier"] for x in trials], length)
+
+    @cached_property
+    def constructed(self) -> dict[int, tuple[int, str]]:
+        """By length, the depth and method of the exact transformer, if this series trains its like."""
+        data, model = self.settings.data, self.settings.model
+        if self.corpus or data.scratchpad or model.kind != "transformer" or model.mask != "causal":
+            return {}
+        return {
+            length: found for length in self.cells if (found := self.theory.constructed(length, data.label))
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    """What `load_study` returns, and what `table` and `figure` take."""
+
+    name: str
+    metric: str
+    threshold: float
+    series: tuple[Series, ...]  # grouped by verdict
+    notes: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each series."""
+        return [series.label for series in self.series]
+
+    @property
+    def tracking(self) -> list[Series]:
+        """The series that are judged by accuracy: all but the next-symbol ones."""
+        return [series for series in self.series if not series.corpus]
+
+    def select(self, *names: str) -> Study:
+        """Only the series with these labels or automata."""
+        known = {name for series in self.series for name in (series.label, series.record.automaton)}
+        for name in names:
+            if name not in known:
+                raise unknown_name("series", name, sorted(known))
+        kept = (series for series in self.series if {series.label, series.record.automaton} & set(names))
+        return replace(self, series=tuple(kept))
+
+    def __repr__(self) -> str:
+        runs = sum(len(series.trials) for series in self.series)
+        return f"<Study {self.name!r}: {runs} runs in {len(self.series)} series>"
+
+
+def as_paths(folders: Folders) -> list[Path]:
+    """Each folder once."""
+    given = [folders] if isinstance(folders, str | PathLike) else folders
+    paths = list({Path(folder).resolve(): Path(folder) for folder in given}.values())
+    if not paths:
+        raise InputError("no sweep folder was given; name one that `shortcuts sweep` wrote")
+    return paths
+
+
+def _distinct(runs: Iterable[Run]) -> list[Run]:
+    """A run that several folders hold counts once, from the first in which it got furthest."""
+    kept: dict[str, Run] = {}
+    for run in runs:
+        rival = kept.setdefault(run.id, run)
+        if rival is not run and (run.done, run.folder.exists()) > (rival.done, rival.folder.exists()):
+            kept[run.id] = run
+    return list(kept.values())
+
+
+def _sort_into_series(runs: list[Run], metric: str, threshold: float) -> list[Series]:
+    tasks = task_keys([run.record for run in runs])
+    groups: dict[Any, list[Run]] = defaultdict(list)
+    for run, task in zip(runs, tasks, strict=True):
+        groups[task, settings_key(run.record)].append(run)
+    labels = series_labels([held[0].record for held in groups.values()])
+    found = [
+        Series(label, held[0].record, Theory(held), [read_trial(run, metric) for run in held], threshold)
+        for label, held in zip(labels, groups.values(), strict=True)
+    ]
+    tables = {digest: index for index, digest in enumerate(dict.fromkeys(run.record.digest for run in runs))}
+    return sorted(
+        found, key=lambda series: (VERDICTS.index(series.theory.verdict), tables[series.record.digest])
+    )
+
+
+def load_study(folders: Folders, *, metric: str | None = None, threshold: float | None = None) -> Study:
+    """Read one sweep folder or several. A run solves its task when `metric` is at least `threshold`.
+
+    Both default to the `report` settings of the first sweep.
+    """
+    if metric is not None and metric not in get_args(Metric):
+        raise unknown_name("metric", metric, get_args(Metric))
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"threshold is {threshold}; it should lie between 0 and 1, such as 0.99 for 99%")
+    sweeps = [read_sweep(folder) for folder in as_paths(folders)]
+    rules = [
+        (metric or sweep.plan.report.metric, sweep.plan.report.threshold if threshold is None else threshold)
+        for sweep in sweeps
+    ]
+    metric, threshold = rules[0]
+    notes = []
+    if len(set(rules)) > 1:
+        notes.append(
+            f"These sweeps set different rules for solving. All are judged by the first's: {metric} of at "
+            f"least {threshold:g}. Choose another with --metric and --threshold."
+        )
+    runs = _distinct(run for sweep in sweeps for run in sweep.runs)
+    if not runs:
+        raise InputError(f"{sweeps[0].folder} holds no runs; name a folder that `shortcuts sweep` wrote")
+    name = " + ".join(dict.fromkeys(sweep.plan.name for sweep in sweeps))
+    return Study(name, metric, threshold, tuple(_sort_into_series(runs, metric, threshold)), tuple(notes))

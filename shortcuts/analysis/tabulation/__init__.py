@@ -1,0 +1,1 @@
+"""The findings as tables, and the tables as CSV, LaTeX and text."""

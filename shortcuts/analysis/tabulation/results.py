@@ -1,0 +1,70 @@
+"""`results.csv`: a row for each run."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from shortcuts.analysis.findings.naming import varying
+from shortcuts.analysis.findings.study import Series, Study
+from shortcuts.analysis.findings.trials import EXCESS, Trial
+
+Row = dict[str, Any]
+
+_ALWAYS = (
+    *("run", "automaton", "depth", "length", "seed", "status", "steps", "token_accuracy", "last_accuracy"),
+    *("sequence_accuracy", "chance", "frontier", "worst_accuracy", "last_chance", "worst_chance", "loss"),
+    *("solved", "series", "verdict", "cause", "input", "words", "stopped_early", "trained_length"),
+    *("seconds", "parameters", "device", "digest", "folder"),
+)
+_CORPUS = ("entropy", "source_loss", EXCESS)
+_KINDS = {int: "Int64", bool: "boolean"}
+
+
+def frame(rows: Iterable[Row], columns: Iterable[str] = ()) -> pd.DataFrame:
+    """A data frame in which a missing value does not turn whole numbers into floats."""
+    rows = list(rows)
+    data = {}
+    for name in dict.fromkeys([*columns, *(key for row in rows for key in row)]):
+        values = [row.get(name) for row in rows]
+        kinds = {type(value) for value in values if value is not None}
+        data[name] = pd.Series(
+            values, dtype=_KINDS.get(kinds.pop()) if len(kinds) == 1 else None if kinds else float
+        )
+    return pd.DataFrame(data)
+
+
+def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
+    def kept(figures: Row, prefix: str = "") -> Row:
+        return {prefix + key: value for key, value in figures.items() if series.corpus or key not in _CORPUS}
+
+    row = kept(trial.test) | trial.facts
+    row |= {
+        "run": trial.run.id,
+        "automaton": trial.run.record.automaton,
+        "depth": trial.depth,
+        "length": trial.length,
+        "seed": trial.seed,
+        "status": trial.status,
+        "solved": None if series.corpus or pd.isna(trial.score) else trial.score >= series.threshold,
+        "series": series.label,
+        "verdict": series.theory.verdict,
+        "cause": trial.cause or None,
+        "digest": series.record.digest[:12],
+        "folder": str(trial.run.folder),
+    }
+    row |= {key: series.flat[key] for key in keys}
+    for name, figures in trial.sets.items():
+        row |= kept(figures, f"sets.{name}.")
+    for name, figures in trial.quotients.items():
+        row |= {
+            f"quotients.{name}.{key}": figures[key] for key in ("token_accuracy", "last_accuracy", "chance")
+        }
+    return row
+
+
+def results(study: Study) -> pd.DataFrame:
+    """Every run, finished or not, with each setting that varies."""
+    keys = varying([series.flat for series in study.series])
+    rows = (_row(series, trial, keys) for series in study.series for trial in series.trials)
+    return frame(rows, (*_ALWAYS, *keys))

@@ -1,0 +1,231 @@
+"""The tables that sum up seeds. No row ever mixes two series."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean, median
+
+from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.laws import Comparison
+from shortcuts.analysis.findings.least_depth import SOLVED, wilson
+from shortcuts.analysis.findings.study import Series, Study
+from shortcuts.analysis.findings.trials import CHANCE, EXCESS, FlatScores
+from shortcuts.analysis.tabulation.results import Row
+
+
+def _cells(chosen: Sequence[Series]) -> Iterator[tuple[Series, Cell, Row]]:
+    """Each cell that has a result, with the columns that name it."""
+    for series in chosen:
+        for cells in series.scored.values():
+            for cell in cells:
+                yield series, cell, {"series": series.label, "length": cell.length, "depth": cell.depth}
+
+
+def _by_seed(values: dict[int, float], style: str = ".4f") -> str:
+    return "; ".join(f"{seed}: {values[seed]:{style}}" for seed in sorted(values))
+
+
+def _over_seeds(figures: dict[int, FlatScores], metric: str, chance: str) -> Row:
+    """Best, median and every seed's value of one figure."""
+    values = {seed: held[metric] for seed, held in figures.items() if not math.isnan(held[metric])}
+    known = list(values.values()) or [math.nan]
+    return {
+        "metric": metric,
+        "best": min(known) if metric == EXCESS else max(known),
+        "median": median(known),
+        "entropy" if metric == EXCESS else "chance": fmean([figures[x][chance] for x in values] or known),
+        "seeds": len(values),
+        "by_seed": _by_seed(values),
+    }
+
+
+def _share(cell: Cell) -> Row:
+    solved, seeds = len(cell.solvers), len(cell.ranked)
+    low, high = wilson(solved, seeds)
+    share = solved / seeds if seeds else math.nan
+    return {"solved": solved, "seeds": seeds, "share": share, "share_low": low, "share_high": high}
+
+
+def series(study: Study) -> Iterator[Row]:
+    for one in study.series:
+        automaton, counts = one.theory.automaton, Counter(trial.status for trial in one.trials)
+        yield {
+            "series": one.label,
+            "verdict": one.theory.verdict,
+            "states": automaton and len(automaton.states),
+            "symbols": automaton and len(automaton.symbols),
+            "input": next((trial.test["input"] for trial in one.trials if trial.test), None),
+            "done": counts["done"],
+            "failed": counts["failed"],
+            "unfinished": sum(trial.unfinished for trial in one.trials),
+        }
+
+
+def accuracy(study: Study) -> Iterator[Row]:
+    for one in study.tracking:
+        for cell in (cell for cells in one.cells.values() for cell in cells):
+            yield {
+                "series": one.label,
+                "length": cell.length,
+                "depth": cell.depth,
+                "metric": study.metric,
+                "best": cell.best,
+                "median": cell.median,
+                "chance": cell.chance,
+                **_share(cell),
+                "failed": cell.failed,
+                "unfinished": cell.unfinished,
+                "by_seed": _by_seed({trial.seed: trial.score for trial in cell.ranked}),
+            }
+
+
+def least_depth(study: Study) -> Iterator[Row]:
+    for one in study.tracking:
+        for length, found in one.least_depths.items():
+            cell, (built, method) = found.cell, one.constructed.get(length, (None, None))
+            yield {
+                "series": one.label,
+                "verdict": one.theory.verdict,
+                "length": length,
+                "least_depth": str(found),
+                "outcome": found.outcome,
+                "above": found.above,
+                "at_most": int(found.at_most) if found.outcome == SOLVED else None,
+                "median_depth": found.median,
+                "constructed_depth": built,
+                "construction": method,
+                "metric": study.metric,
+                "threshold": study.threshold,
+                "depth": cell and cell.depth,
+                "best": cell and cell.best,
+                "best_seed": cell and cell.ranked[0].seed,
+                "median": cell and cell.median,
+                "chance": cell and cell.chance,
+                **(
+                    _share(cell)
+                    if cell
+                    else dict.fromkeys(("solved", "seeds", "share", "share_low", "share_high"))
+                ),
+                "missing": found.gaps or None,
+            }
+
+
+def _laws(named: Row, comparison: Comparison) -> Iterator[Row]:
+    named = named | {"conclusion": comparison.conclusion}
+    if not comparison.fits:
+        yield named
+    for fit in comparison.fits:
+        yield named | {
+            "law": fit.law,
+            "fit": str(fit),
+            "ruled_out": fit.law not in comparison.plausible,
+            "slope": fit.slope,
+            "slope_low": fit.slope_interval[0],
+            "slope_high": fit.slope_interval[1],
+            "intercept": fit.intercept,
+            "log_likelihood": fit.log_likelihood,
+        }
+
+
+def depth_law(study: Study) -> Iterator[Row]:
+    for one in study.tracking:
+        yield from _laws({"series": one.label, "basis": "runs trained at each length"}, one.depth_law)
+
+
+def frontier_law(study: Study) -> Iterator[Row]:
+    for one in study.tracking:
+        if one.scored:
+            basis = f"frontier of one long run, at length {max(one.scored)}"
+            yield from _laws({"series": one.label, "basis": basis}, one.frontier_law)
+
+
+def frontier(study: Study) -> Iterator[Row]:
+    for _, cell, named in _cells(study.tracking):
+        reach = {trial.seed: trial.test["frontier"] for trial in cell.ranked}
+        yield named | {
+            "best_frontier": max(reach.values()),
+            "median_frontier": float(median(reach.values())),
+            "seeds": len(reach),
+            "at_full_length": sum(value >= cell.length for value in reach.values()),
+            "by_seed": _by_seed(reach, "d"),
+        }
+
+
+def quotients(study: Study) -> Iterator[Row]:
+    for _, cell, named in _cells(study.tracking):
+        for name, first in cell.ranked[0].quotients.items():
+            held = {trial.seed: trial.quotients[name] for trial in cell.ranked if name in trial.quotients}
+            spread = _over_seeds(held, "token_accuracy", "chance")
+            yield named | {"quotient": name, "classes": first["classes"]} | spread
+
+
+def sets(study: Study) -> Iterator[Row]:
+    for one, cell, named in _cells(study.series):
+        for name, first in cell.ranked[0].sets.items():
+            held = {trial.seed: trial.sets[name] for trial in cell.ranked if name in trial.sets}
+            words = {"set": name, "set_length": first["length"], "set_input": first["input"]}
+            yield named | words | _over_seeds(held, one.metric, CHANCE[one.metric])
+
+
+def corpus(study: Study) -> Iterator[Row]:
+    for _, cell, named in _cells([one for one in study.series if one.corpus]):
+        best = cell.ranked[0]
+        yield named | {
+            "entropy": best.test["entropy"],
+            "best_seed": best.seed,
+            "loss": best.test["loss"],
+            "source_loss": best.test["source_loss"],
+            "best_excess": cell.best,
+            "median_excess": cell.median,
+            "seeds": len(cell.ranked),
+            "by_seed": _by_seed({trial.seed: trial.score for trial in cell.ranked}),
+        }
+
+
+def failures(study: Study) -> Iterator[Row]:
+    for one in study.series:
+        by_cause = defaultdict(list)
+        for trial in one.trials:
+            if trial.status == "failed":
+                by_cause[trial.cause].append(trial)
+        for cause, trials in by_cause.items():
+            yield {
+                "series": one.label,
+                "runs": len(trials),
+                "depths": ", ".join(map(str, sorted({trial.depth for trial in trials}))),
+                "lengths": ", ".join(map(str, sorted({trial.length for trial in trials}))),
+                "cause": cause,
+                "first_run": trials[0].run.id,
+            }
+
+
+def _frontiers(cells: Sequence[Cell]) -> str:
+    """The best frontier at no more than four depths, the first and last among them."""
+    shown = [cells[index] for index in sorted({round(step * (len(cells) - 1) / 3) for step in range(4)})]
+    return " ".join(f"{cell.depth}:{max(trial.test['frontier'] for trial in cell.ranked)}" for cell in shown)
+
+
+def summary(study: Study) -> Iterator[Row]:
+    """One line of text for each series and length."""
+    for one in study.series:
+        for length, found in one.least_depths.items():
+            row = {
+                "series": one.label,
+                "verdict": one.theory.verdict.removeprefix("verdict "),
+                "length": length,
+            }
+            scored, cell = one.scored.get(length), found.cell
+            if not scored or not cell:
+                yield row | {"least depth": found.outcome}
+            elif one.corpus:
+                best = min((cell.ranked[0] for cell in scored), key=lambda trial: trial.score)
+                losses = {key: f"{best.test[key]:.4f}" for key in ("loss", "entropy")}
+                yield row | {"depth": best.depth, **losses, "excess": f"{best.score:+.4f}"}
+            else:
+                yield row | {
+                    "least depth": str(found),
+                    "best": f"{cell.best:.4f}",
+                    "chance": f"{cell.chance:.3f}",
+                    "seeds": f"{len(cell.solvers)}/{len(cell.ranked)}",
+                    "depth:frontier": _frontiers(scored),
+                }

@@ -1,0 +1,1 @@
+"""The program language: six operations on categorical registers, and what they mean."""
