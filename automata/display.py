@@ -1,10 +1,17 @@
-"""The hook through which notebooks show automata, skeletons and cascades."""
+"""The hook through which notebooks show automata, skeletons and cascades.
 
-from typing import Any
+Drawing needs those classes, so they cannot import it. `automata.formats.drawing` registers itself here instead.
+"""
+
+from functools import singledispatch
+
+
+@singledispatch
+def svg_of(subject: object) -> str | None:
+    """A picture of `subject`, or None, for which a notebook shows its text."""
+    return None
 
 
 class Drawable:
-    def _repr_svg_(self: Any) -> str | None:
-        from automata.formats.drawing import notebook_svg
-
-        return notebook_svg(self)
+    def _repr_svg_(self) -> str | None:
+        return svg_of(self)

@@ -12,6 +12,17 @@ class LimitError(InputError):
     """The work would pass a stated limit."""
 
 
+class UnreadableFileError(OSError, InputError):
+    """A file that a user named cannot be read. It has an `OSError`'s `errno`, `strerror` and `filename`."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
+
+
+class MissingFileError(UnreadableFileError, FileNotFoundError):
+    """A file that a user named does not exist."""
+
+
 class AutomatonNote(UserWarning):
     """Something was done to an automaton on the way in, such as adding a sink."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 import sys
@@ -16,9 +15,10 @@ from typing import Any
 from automata.automaton import Automaton
 from automata.errors import AutomatonNote, InputError, unknown_name
 from automata.files import write_text
-from automata.formats.draft import Draft
-from automata.formats.objects import announce, finish, from_function, from_group, from_networkx
-from automata.formats.text import about, collector_paused, read_text
+from automata.formats.draft.finishing import announce, finish
+from automata.formats.draft.machine import Draft
+from automata.formats.objects import from_function, from_group, from_networkx
+from automata.formats.syntax.text import about, check_file, collector_paused, read_text
 
 __all__ = ["from_function", "from_group", "from_networkx", "load", "save"]
 
@@ -30,10 +30,10 @@ _MODULES = {
     "gap": "gap",
     "gv": "dot",
     "jff": "jflap",
-    "json": "json_file",
+    "json": "documents.json_file",
     "tsv": "tables",
-    "yaml": "yaml_file",
-    "yml": "yaml_file",
+    "yaml": "documents.yaml_file",
+    "yml": "documents.yaml_file",
 }
 _WRITTEN = ("json", "dot", "gv", "csv", "tsv", "g", "gap")
 _OPTIONS = ("determinize", "start", "format")
@@ -58,8 +58,7 @@ def _parse_options(text: str) -> dict[str, str]:
 
 
 def _read_file(path: Path, options: dict[str, str], determinize: bool, start: str | None) -> Automaton:
-    if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, "no such file", str(path))
+    check_file(path)
     kind = options.get("format", path.suffix[1:]).lower()
     if kind not in _MODULES:
         raise InputError(

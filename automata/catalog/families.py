@@ -42,6 +42,9 @@ FAMILIES = {
     "cerny": Family(machines.cerny, "Cerny's slowly synchronising automaton on n states"),
     "transformations": Family(machines.transformations, "generators of all maps of n points; also T5"),
     "random": Family(machines.random, "a seeded, uniformly random table"),
+    "random_permutations": Family(
+        machines.random_permutations, "each symbol a seeded, uniformly random permutation"
+    ),
 }
 
 # The rows of the depth table of Liu et al. (arXiv 2210.10749). The alphabets are recalled, not checked.

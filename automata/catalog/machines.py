@@ -95,3 +95,13 @@ def random(*, states: int = 8, symbols: int = 2, seed: int = 0) -> Automaton:
     bits = np.random.PCG64(seed)  # NumPy promises the raw stream, unlike Generator's, for every release
     table = (bits.random_raw(states * symbols) % states).astype(np.int64).reshape(states, symbols)
     return Automaton(table, labels={"accept": Label.flags(bits.random_raw(states) % 2)})
+
+
+def random_permutations(*, states: int = 8, symbols: int = 2, seed: int = 0) -> Automaton:
+    """Each symbol is a uniform permutation: the order that sorts random keys. State 0 accepts."""
+    at_least(1, states=states, symbols=symbols)
+    at_least(0, seed=seed)
+    check_size(states, symbols)
+    keys = np.random.PCG64(seed).random_raw((symbols, states))  # the raw stream, as in `random`
+    maps = np.argsort(keys, axis=1, kind="stable")
+    return Automaton(maps.T, labels={"accept": Label.flags(np.arange(states) == 0)})

@@ -145,7 +145,7 @@ def build(spec: str) -> Automaton:
         family, named = factors[0]
         function = FAMILIES[family].build
         return replace(function(**_options(options, function, named)), name=spec)
-    except ValueError as error:
+    except InputError as error:
         if len(names) == 1 and not is_name(spec):
             raise
         kind = LimitError if isinstance(error, LimitError) else InputError

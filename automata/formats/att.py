@@ -2,7 +2,8 @@
 
 import math
 
-from automata.formats.draft import EPSILONS, Draft, at_line, shown
+from automata.formats.draft.machine import EPSILONS, Draft
+from automata.formats.syntax.messages import at_line, shown
 
 _SILENT = EPSILONS | {"@0@", "@_EPSILON_SYMBOL_@"}
 _LAYOUT = "a line is 'source target input [output [weight]]' or 'state [weight]', between tabs or spaces"

@@ -10,9 +10,11 @@ from automata.algebra.groups import order_text
 from automata.algebra.skeleton import Skeleton
 from automata.automaton import Automaton
 from automata.cascades.cascade import Cascade
+from automata.display import Drawable, svg_of
 from automata.errors import InputError, LimitError, unknown_name
 from automata.files import write_bytes, write_text
-from automata.formats.dot_text import escape
+from automata.formats.dot.quoting import escape
+from automata.formats.dot.writing import write as write_dot
 
 MAX_NODES, MAX_EDGES, MAX_SECONDS = 600, 2_000, 60
 _NOTEBOOK_LINES, _NOTEBOOK_SECONDS = 600, 10
@@ -154,20 +156,19 @@ def picture_kind(path: str | Path) -> str:
 
 def draw(subject: Automaton | Skeleton | Cascade, path: str | Path) -> None:
     """Write a picture as DOT, SVG or PNG, as the suffix says. An automaton's DOT file can be loaded again."""
-    from automata.formats import dot
-
     if (kind := picture_kind(path)) in ("svg", "png"):
         write_bytes(path, _render(_dot(subject, limited=True), kind, MAX_SECONDS))
     else:
         write_text(
-            path, dot.write(subject) if isinstance(subject, Automaton) else _dot(subject, limited=False)
+            path, write_dot(subject) if isinstance(subject, Automaton) else _dot(subject, limited=False)
         )
 
 
+@svg_of.register(Drawable)
 def notebook_svg(subject: Automaton | Skeleton | Cascade) -> str | None:
     """SVG for a notebook, or None, which shows the text form, if Graphviz is absent or the picture large."""
     try:
         dot = _dot(subject, limited=True)
         return _render(dot, "svg", _NOTEBOOK_SECONDS).decode() if dot.count("\n") <= _NOTEBOOK_LINES else None
-    except ValueError:
+    except InputError:
         return None

@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from automata.automaton import Automaton, check_size
-from automata.errors import AutomatonNote, InputError, LimitError
-from automata.formats import subsets
-from automata.formats.draft import Draft, Nondeterministic, distinct_names, shown
-
-
-def announce(automaton: Automaton) -> Automaton:
-    for note in automaton.notes:
-        warnings.warn(f"{automaton.name}: {note}", AutomatonNote, stacklevel=2)
-    return automaton
-
-
-def finish(draft: Draft, name: str, *, determinize: bool = False, start: str | None = None) -> Automaton:
-    """Build the draft, and tell the user what that took. A deterministic one is never determinised."""
-    draft.choose_start(start)
-    try:
-        return announce(draft.build(name))
-    except Nondeterministic:
-        if not determinize:
-            raise
-    return announce(subsets.determinize(draft).build(name))
+from automata.errors import InputError, LimitError
+from automata.formats.draft.finishing import announce as announce
+from automata.formats.draft.finishing import finish
+from automata.formats.draft.machine import Draft
+from automata.formats.draft.names import distinct_names
+from automata.formats.syntax.messages import shown
 
 
 def from_function(

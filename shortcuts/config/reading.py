@@ -3,10 +3,10 @@
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from automata.errors import InputError, LimitError, unknown_name
+from automata.formats.syntax import yaml_text
+from automata.formats.syntax.text import about
 
 MAX_CHARACTERS = 2_000_000
 MAX_VALUES = 500_000  # after aliases are expanded
@@ -18,41 +18,9 @@ def parse_yaml(text: str, source: str) -> Any:
     """Dictionaries, lists and strings; no tag is interpreted."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"{source} is past the limit of {MAX_CHARACTERS:,} characters for settings")
-    budget = MAX_VALUES
-
-    def plain(node: Node) -> Any:
-        nonlocal budget
-        if (budget := budget - 1) < 0:
-            raise LimitError(f"{source} expands to more than {MAX_VALUES:,} values; use fewer aliases")
-        if isinstance(node, ScalarNode):
-            return node.value
-        if not isinstance(node, MappingNode):
-            return [plain(item) for item in node.value]
-        merged: dict[str, Any] = {}
-        own: dict[str, Any] = {}
-        for key, value in node.value:
-            line = f"{source}, line {key.start_mark.line + 1}"
-            if not isinstance(key, ScalarNode):
-                raise InputError(f"{line}: a key must be plain text")
-            if key.value in own:
-                raise InputError(f"{line}: {key.value!r} is given twice; keep one")
-            if key.value == "<<" and isinstance(value, MappingNode):
-                merged |= plain(value)
-            else:
-                own[key.value] = plain(value)
-        return merged | own
-
-    try:
-        root = YAML(typ="base", pure=True).compose(text)
-        return {} if root is None else plain(root)
-    except YAMLError as error:
-        mark, began = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-        line = f", line {mark.line + 1}" if mark else ""
-        context = f" ({error.context} from line {began.line + 1})" if began else ""  # type: ignore[attr-defined]
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise InputError(f"{source}{line}: broken YAML: {problem}{context}") from None
-    except RecursionError:
-        raise InputError(f"{source} is nested too deeply, or an alias contains itself") from None
+    with about(source):
+        document = yaml_text.parse(text, max_values=MAX_VALUES)
+    return {} if document is None else document
 
 
 def setting_names(model: type[BaseModel], prefix: str = "") -> list[str]:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from automata.automaton import Automaton, Indices
 from automata.errors import InputError, LimitError
 from automata.files import replacing
-from automata.formats.draft import at_line, shown
-from automata.formats.rows import Row, read_rows
-from automata.formats.text import about, collector_paused, read_text
+from automata.formats.syntax.messages import at_line, shown
+from automata.formats.syntax.rows import Row, read_rows
+from automata.formats.syntax.text import about, collector_paused, read_text
 
 MAX_POSITIONS = 300_000_000
 

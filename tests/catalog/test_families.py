@@ -155,4 +155,18 @@ def test_random_automata_depend_on_the_seed_alone():
 def test_every_state_of_a_family_can_be_reached(name):
     automaton = build(name)
     assert automaton.name == name
-    assert name == "random" or len(reached(automaton)) == len(automaton.states)
+    assert name.startswith("random") or len(reached(automaton)) == len(automaton.states)
+
+
+def test_random_permutations_never_change():
+    assert build("random_permutations:states=6,symbols=2,seed=0").table.T.tolist() == [
+        [3, 2, 1, 0, 4, 5],
+        [5, 2, 0, 1, 4, 3],
+    ]
+
+
+def test_random_permutations_are_uniform():
+    maps = build("random_permutations:states=4,symbols=24000,seed=1").table.T
+    permutations, counts = np.unique(maps, axis=0, return_counts=True)
+    assert permutations.tolist() == [list(x) for x in itertools.permutations(range(4))]
+    assert ((counts - 1000) ** 2 / 1000).sum() < 49.7  # chi-squared on 23 degrees of freedom, at 0.001

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from automata.errors import LimitError
+from automata.errors import InputError, LimitError
 from automata.loading import load, save
 from shortcuts.data.wordproblem import read_words
 
@@ -41,7 +41,7 @@ def outcomes(path, text, reader, rounds=400):
         try:
             reader(path)
             found.add("read")
-        except ValueError as error:
+        except InputError as error:
             assert str(error).startswith(str(path)) and len(str(error)) < 1000
             found.add("line" if re.match(r", line \d+: ", str(error).removeprefix(str(path))) else "refused")
     return found
@@ -70,7 +70,7 @@ def test_damaged_patterns():
             read += bool(
                 load("regex" + re.sub(r"^(?![\[:])", ":", damaged(r"[a-c1]:(?i)(a|[^b]c){2,3}\d*$", seed)))
             )
-        except ValueError as error:
+        except InputError as error:
             assert str(error).startswith("regex")
     assert 0 < read < 400
 

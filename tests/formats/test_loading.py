@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib import import_module
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 from sympy.combinatorics import Permutation
 from sympy.combinatorics.named_groups import SymmetricGroup
 
-from automata.errors import LimitError
+from automata.catalog import FAMILIES, Family
+from automata.errors import InputError, LimitError
 from automata.loading import from_function, from_group, load
 
 CHOICE = "from,symbol,to\np,a,p\np,a,q\nq,a,q\n"
@@ -112,3 +114,56 @@ def test_convert(cli, tmp_path):
     assert (status, "1 states (from 2)" in printed) == (0, True)
     assert load(tmp_path / "m.dot").table.tolist() == [[0]]
     assert cli("convert", "parity", "--out", tmp_path / "m.jff")[0] == 2
+
+
+def test_a_file_that_cannot_be_read_is_a_users_mistake(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.dot: no such file") as caught:
+        load(tmp_path / "gone.dot")
+    assert isinstance(caught.value, FileNotFoundError) and caught.value.filename == str(tmp_path / "gone.dot")
+    (tmp_path / "folder.dot").mkdir()
+    for name in ("folder.dot", "long" * 100 + ".dot", "zero\0.dot"):
+        with pytest.raises(InputError):
+            load(tmp_path / name)
+
+
+def test_our_own_bug_is_not_taken_for_a_users_mistake(monkeypatch, read, turnstile):
+    def broken(*arguments, **options):
+        raise ValueError("a bug")
+
+    monkeypatch.setattr("automata.formats.dot.read", broken)
+    monkeypatch.setitem(FAMILIES, "abab", Family(broken, ""))
+    for attempt in (lambda: read("dot", turnstile["dot"]), lambda: load("abab")):
+        with pytest.raises(ValueError, match="^a bug$") as caught:
+            attempt()
+        assert not isinstance(caught.value, InputError)
+
+
+RELEASED = {
+    "att": "read",
+    "cells": "safe_cell",
+    "dot": "read write LABELS",
+    "dot_syntax": "parse",
+    "dot_text": "quote escape unescape",
+    "draft": "Draft Nondeterministic at_line shown distinct_names",
+    "drawing": "draw notebook_svg",
+    "gap": "read write",
+    "jflap": "read",
+    "json_file": "read write",
+    "mappings": "read",
+    "objects": "announce finish from_function",
+    "patterns": "read",
+    "rows": "read_rows",
+    "stored": "restore write",
+    "subsets": "determinize",
+    "symbol_lists": "split_outside_brackets",
+    "table_cells": "protect",
+    "tables": "read write",
+    "text": "about read_text",
+    "wide_table": "read",
+    "yaml_file": "read",
+}
+
+
+def test_released_import_paths():
+    for module, names in RELEASED.items():
+        assert set(names.split()) <= set(dir(import_module(f"automata.formats.{module}"))), module

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from automata.automaton import Automaton, Label
 from automata.errors import AutomatonNote
-from automata.formats.cells import safe_cell
-from automata.formats.dot_text import quote
+from automata.formats.dot.quoting import quote
+from automata.formats.syntax.cells import safe_cell
 from automata.loading import load, save
 
 NASTY = [

@@ -5,7 +5,9 @@ from itertools import product
 from typing import Any
 
 from automata.errors import InputError, LimitError
-from automata.formats.draft import EPSILONS, Draft, at_line, shown
+from automata.formats.draft.machine import EPSILONS, Draft
+from automata.formats.syntax.lined import LinedMap
+from automata.formats.syntax.messages import at_line, shown
 
 MAX_PAIRS = 1_000_000
 REPEATED = "the key {} appears twice in one map; remove one, or list several targets under one key"
@@ -26,19 +28,6 @@ COLUMNS = {
     "target": "to target dst dest destination next nextstate tostate targetstate newstate",
     "output": "output out emit",
 }
-
-
-class LinedList(list[Any]):
-    """A list that knows its line."""
-
-    line: int
-
-
-class LinedMap(dict[str, Any]):
-    """A map that knows its line, and that of each key."""
-
-    line: int
-    lines: dict[str, int]
 
 
 def role(key: str, spellings: dict[str, str]) -> str | None:

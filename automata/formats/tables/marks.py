@@ -4,9 +4,10 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from automata.formats.cells import safe_cell
-from automata.formats.draft import EPSILONS, at_line, shown
-from automata.formats.mappings import COLUMNS, role
+from automata.formats.documents.mappings import COLUMNS, role
+from automata.formats.draft.machine import EPSILONS
+from automata.formats.syntax.cells import safe_cell
+from automata.formats.syntax.messages import at_line, shown
 
 FLAGS = {
     "start": "start initial isstart isinitial startstate initialstate",

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from automata.automaton import MAX_STATES, MAX_TRANSITIONS, Automaton, check_size
+from automata.automaton import MAX_STATES, MAX_TRANSITIONS, check_size
 from automata.errors import InputError, LimitError
-from automata.formats.draft import Draft, at_line, distinct_names, shown
-
-LABELS = ()
+from automata.formats.draft.machine import Draft
+from automata.formats.draft.names import distinct_names
+from automata.formats.syntax.messages import at_line, shown
 
 _TOKEN = re.compile(r'\n|#.*|"[^"\n]*"|\w+|:=|\.\.|\S')
 _START = re.compile(r"^# start: *([0-9]{1,9}) *$", re.MULTILINE)
@@ -167,9 +167,3 @@ def read(text: str) -> Draft:
     if any(id(x.images) not in used for group in [singles, *lists] for x in group):
         draft.notes.append("only the maps of its last list were read")
     return draft
-
-
-def write(automaton: Automaton) -> str:
-    """A list `generators`, with one map per symbol. Point i is state i - 1; names are not kept."""
-    maps = ",\n".join(f"  Transformation({images})" for images in (automaton.table.T + 1).tolist())
-    return f"# start: {automaton.start + 1}\ngenerators := [\n{maps}\n];\n"

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from automata.errors import InputError, unknown_name
-from automata.formats.draft import Draft, at_line, shown
-from automata.formats.rows import Row
-from automata.formats.table_cells import NOTHING, flag, heading, is_flag, name_in, symbol_in, unmark
+from automata.formats.draft.machine import Draft
+from automata.formats.syntax.messages import at_line, shown
+from automata.formats.syntax.rows import Row
+from automata.formats.tables.marks import NOTHING, flag, heading, is_flag, name_in, symbol_in, unmark
 
 _REMARKS = re.compile(r"(note|comment|remark|description|meaning)s?", re.IGNORECASE)
 _HEADERS = "a table begins with a header: 'state' and then the symbols, or 'from,symbol,to'"

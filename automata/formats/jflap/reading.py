@@ -8,8 +8,10 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
 from automata.errors import InputError
-from automata.formats.draft import Draft, at_line, distinct_names, shown
-from automata.formats.symbol_lists import split_outside_brackets
+from automata.formats.draft.machine import Draft
+from automata.formats.draft.names import distinct_names
+from automata.formats.syntax.messages import at_line, shown
+from automata.formats.syntax.symbol_lists import split_outside_brackets
 
 _RANGE = re.compile(r"\[([0-9]-[0-9]|[a-z]-[a-z]|[A-Z]-[A-Z])\]")
 

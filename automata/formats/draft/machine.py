@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import Any
@@ -12,33 +12,10 @@ import numpy as np
 
 from automata.automaton import Automaton, Indices, Label, check_size
 from automata.errors import InputError, unknown_name
+from automata.formats.draft.names import fresh_name
+from automata.formats.syntax.messages import at_line, shown
 
 EPSILONS = frozenset({"ε", "ϵ", "λ", "<eps>", "<epsilon>", "eps", "epsilon"})
-
-
-def at_line(line: int, problem: object) -> InputError:
-    """The error for a problem on a line, counted from 1; 0 means that there is none."""
-    return InputError(f"line {line}: {problem}" if line else str(problem))
-
-
-def shown(text: object) -> str:
-    """A value for a message: quoted, and cut if long."""
-    quoted = repr(text)
-    return quoted if len(quoted) <= 80 else f"{quoted[:76]}..."
-
-
-def fresh_name(name: str, taken: Container[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each repeat."""
-    seen: dict[str, None] = {}
-    for index, name in enumerate(names):
-        seen[fresh_name(f"{name}#{index}", seen) if name in seen else name] = None
-    return list(seen)
 
 
 def _numbered(names: Iterable[str | None]) -> dict[str, int]:

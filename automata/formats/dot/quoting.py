@@ -3,6 +3,9 @@
 import re
 from html.entities import name2codepoint
 
+EMPTY_NAME = "&#8203;"  # A zero-width space stands for the empty name, since an empty label means no label.
+START_MARKER = re.compile(r"__start\d*")
+
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "&": "&amp;"}
 _CODED = re.compile(r"\\(.)|&#([0-9]{1,7});|&#[xX]([0-9a-fA-F]{1,6});|&(\w+);", re.DOTALL)
 

@@ -3,21 +3,17 @@
 import re
 from collections import defaultdict
 
-from automata.automaton import Automaton
-from automata.formats.dot_syntax import Attributes, Edge, Graph, Html, parse
-from automata.formats.dot_text import escape, quote, unescape
-from automata.formats.draft import EPSILONS, Draft, at_line, distinct_names, shown
-from automata.formats.symbol_lists import split_outside_brackets
+from automata.formats.dot.grammar import Attributes, Edge, Graph, Html, parse
+from automata.formats.dot.quoting import EMPTY_NAME, START_MARKER, unescape
+from automata.formats.draft.machine import EPSILONS, Draft
+from automata.formats.draft.names import distinct_names
+from automata.formats.syntax.messages import at_line, shown
+from automata.formats.syntax.symbol_lists import split_outside_brackets
 
-LABELS = ("accept", "output")
-
-_MARKER = re.compile(r"__start\d*")
 _MARKER_NAME = re.compile(
     r"[\W_]*+(start|init|initial|entry|begin|qi|nil|null|fake|dummy)?[\W_\d]*", re.IGNORECASE
 )
 _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
-_SEPARATORS = ",/|{}<>"
-_EMPTY = "&#8203;"  # A zero-width space stands for the empty name, since an empty label means no label.
 
 
 def _plain(label: str) -> str:
@@ -29,7 +25,7 @@ def _plain(label: str) -> str:
 
 
 def _text(written: str) -> str:
-    return "" if written.strip() == _EMPTY else unescape(written.strip())
+    return "" if written.strip() == EMPTY_NAME else unescape(written.strip())
 
 
 def _label(attributes: Attributes) -> str:
@@ -38,7 +34,7 @@ def _label(attributes: Attributes) -> str:
 
 def _is_marker(name: str, attributes: Attributes, edges: list[Edge]) -> bool:
     """Whether a node that no edge enters is just the tail of the start arrow."""
-    if _MARKER.fullmatch(name) or "invis" in attributes.get("style", ""):
+    if START_MARKER.fullmatch(name) or "invis" in attributes.get("style", ""):
         return True
     captions = {_plain(_label(edge.attributes)).lower() for edge in edges}
     if attributes.get("shape", "").lower() in ("none", "point", "plain", "plaintext"):
@@ -139,34 +135,3 @@ def read(text: str) -> Draft:
         bare = next(name for name, output in outputs.items() if output is None)
         draft.notes.append(f"some states' labels hold an output, but that of {shown(bare)} is undefined")
     return draft
-
-
-def _part(text: str) -> str:
-    """One name inside a label, with everything that `read` would take for syntax as an entity."""
-    guarded = text[:1] if text in EPSILONS else " " if text != text.strip() else ""
-    if text == "\u200b":
-        return "&#x200b;"
-    return escape(text, also=_SEPARATORS + guarded) or _EMPTY
-
-
-def write(automaton: Automaton) -> str:
-    """In the layout of AALpy and LearnLib: one edge per transition, and an arrow from `__start0`."""
-    ids = [f'"{escape(x, also="_")}"' if _MARKER.fullmatch(x) else quote(x) for x in automaton.states]
-    symbols = [_part(symbol) for symbol in automaton.symbols]
-    accept, output = automaton.labels.get("accept"), automaton.labels.get("output")
-    outputs = [_part(name) for name in output.names] if output else []
-    lines = [f"digraph {quote(automaton.name)} {{"]
-    for state, name in enumerate(automaton.states):
-        accepts = accept is not None and accept.values.ndim == 1 and accept.values[state]
-        attributes = "shape=doublecircle" if accepts else "shape=circle"
-        if output and output.values.ndim == 1:
-            attributes += f', label="{_part(name)} / {outputs[output.values[state]]}"'
-        lines.append(f"{ids[state]} [{attributes}];")
-    for state, row in enumerate(automaton.table.tolist()):
-        for symbol, target in enumerate(row):
-            emitted = (
-                f" / {outputs[output.values[state, symbol]]}" if output and output.values.ndim == 2 else ""
-            )
-            lines.append(f'{ids[state]} -> {ids[target]} [label="{symbols[symbol]}{emitted}"];')
-    lines += ['__start0 [label="", shape=none];', f"__start0 -> {ids[automaton.start]};", "}", ""]
-    return "\n".join(lines)

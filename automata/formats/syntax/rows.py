@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import chain, islice
 
-from automata.formats.draft import at_line
+from automata.errors import InputError
+from automata.formats.syntax.messages import at_line
 
 Row = tuple[int, list[str]]
 
@@ -40,7 +41,7 @@ def read_rows(text: str, is_heading: Callable[[str], object]) -> list[Row]:
     def fit(separator: str) -> tuple[bool, int]:
         try:
             rows = [cells for _, cells in _split(text[:1_000_000], separator, 200) if len(cells) > 1]
-        except ValueError:
+        except InputError:
             return False, 0
         headed = any(is_heading(cell) for cells in rows[:5] for cell in cells[:3])
         return headed, max(Counter(map(len, rows)).values(), default=0)

@@ -6,8 +6,9 @@ from typing import Any
 
 from automata.automaton import Automaton
 from automata.errors import InputError
-from automata.formats import mappings, stored
-from automata.formats.draft import Draft, at_line, shown
+from automata.formats.documents import mappings, stored
+from automata.formats.draft.machine import Draft
+from automata.formats.syntax.messages import at_line, shown
 
 write = stored.write
 

@@ -16,8 +16,8 @@ import numpy as np
 from automata.algebra.quotients import minimize
 from automata.automaton import Automaton, Label, check_size
 from automata.errors import InputError, LimitError
-from automata.formats.draft import shown
-from automata.formats.subsets import Moves, explore
+from automata.formats.draft.subsets import Moves, explore
+from automata.formats.syntax.messages import shown
 
 MAX_NODES = 300_000
 MAX_SYMBOLS = 5_000

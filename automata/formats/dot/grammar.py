@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from automata.errors import LimitError
-from automata.formats.draft import at_line, shown
+from automata.formats.syntax.messages import at_line, shown
 
 MAX_EDGES = 2_000_000
 

@@ -1,17 +1,13 @@
 """CSV and TSV: a row per transition (long), or a row per state (wide)."""
 
-import csv
-import io
 from functools import cache
 
-from automata.automaton import Automaton
 from automata.errors import InputError
-from automata.formats import wide_table
-from automata.formats.draft import Draft, at_line, shown
-from automata.formats.rows import Row, read_rows
-from automata.formats.table_cells import NOTHING, flag, heading, name_in, protect, symbol_in, unmark
-
-LABELS = ("accept", "output")
+from automata.formats.draft.machine import Draft
+from automata.formats.syntax.messages import at_line, shown
+from automata.formats.syntax.rows import Row, read_rows
+from automata.formats.tables import wide
+from automata.formats.tables.marks import NOTHING, flag, heading, name_in, symbol_in, unmark
 
 _LONG = ("source", "symbol", "target")
 _TITLE_ROWS = 30
@@ -144,44 +140,16 @@ def _long_header(rows: list[Row]) -> int | None:
 def read(text: str) -> Draft:
     rows = _tidy(read_rows(text, heading))
     long = _long_header(rows)
-    index = wide_table.header_index(rows) if long is None else long
+    index = wide.header_index(rows) if long is None else long
     header = rows[index]
     body = [row for row in rows[index + 1 :] if row[1] != header[1]]
     if long is None and _is_bare_triples(rows[index:]):
         draft = _read_long((header[0], list(_LONG)), rows[index:])
         draft.notes.append("it has no header, so its columns were read as from, symbol, to")
     elif long is None:
-        draft = wide_table.read([header, *body] if heading(header[1][0]) else rows[index:])
+        draft = wide.read([header, *body] if heading(header[1][0]) else rows[index:])
     else:
         draft = _read_long(header, body)
     if index:
         draft.notes.append(f"the text above line {header[0]} was taken for a title")
     return draft
-
-
-def write(automaton: Automaton, *, separator: str = ",") -> str:
-    """Wide, with `>` before the start and `*` before accepting states; long for a Mealy machine."""
-    accept, output = automaton.labels.get("accept"), automaton.labels.get("output")
-    states, symbols = list(map(protect, automaton.states)), list(map(protect, automaton.symbols))
-    outputs = list(map(protect, output.names)) if output else []
-    for name in (*states, *symbols, *outputs):
-        if "\r" in name or "\0" in name:
-            raise InputError(
-                f"the name {shown(name)} has a control character that CSV loses; use JSON or DOT"
-            )
-    rows = [["state", *symbols]]
-    for state, targets in enumerate(automaton.table.tolist()):
-        accepts = accept is not None and accept.values.ndim == 1 and accept.values[state]
-        first = (">" if state == automaton.start else "") + ("*" if accepts else "") + states[state]
-        if output and output.values.ndim == 2:
-            moves = zip(symbols, targets, output.values[state].tolist(), strict=True)
-            rows += [[first, symbol, states[target], outputs[value]] for symbol, target, value in moves]
-        else:
-            rows.append(
-                [first, *(states[x] for x in targets), *([outputs[output.values[state]]] if output else [])]
-            )
-    if output:
-        rows[0] = ["from", "symbol", "to", "output"] if output.values.ndim == 2 else [*rows[0], "output"]
-    written = io.StringIO()
-    csv.writer(written, delimiter=separator, lineterminator="\n").writerows(rows)
-    return written.getvalue()

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from automata.errors import InputError, LimitError
-from automata.formats.draft import Draft, distinct_names
+from automata.formats.draft.machine import Draft
+from automata.formats.draft.names import distinct_names
 
 MAX_SUBSETS = 100_000
 MAX_STEPS = 5_000_000
