@@ -1,0 +1,157 @@
+// The layers that treat every token alike, each with its backward pass.
+//
+// Activations are (features, tokens), so a lane is a token and each layer is its scalar definition, on vectors.
+// The gradient of the loss with respect to x is called dx.
+#pragma once
+
+#include "products.h"
+
+// Where a linear map's parameters lie in the flat arrays of weights and of gradients.
+struct Slot {
+    int64_t weight, bias;
+};
+
+class Linear {
+    long inputs, outputs;
+    float *weight, *bias, *dweight, *dbias;
+    // A weight's gradient sums over tokens, so one factor must be turned to (tokens, features). We turn the
+    // narrower one, which makes `weight_sums` the transposed gradient when the map narrows.
+    bool narrows;
+    Buffer weight_sums, bias_sums;
+
+public:
+    Linear(long inputs, long outputs, Slot slot, float* weights, float* gradients)
+        : inputs(inputs), outputs(outputs), weight(weights + slot.weight), bias(weights + slot.bias),
+          dweight(gradients + slot.weight), dbias(gradients + slot.bias), narrows(outputs < inputs) {
+        weight_sums.resize(greatest(inputs, outputs), least(inputs, outputs));
+        bias_sums.resize(outputs, LANES);
+    }
+
+    void forward(Matrix y, Mode mode, Matrix x, long tokens) const {
+        multiply(y, mode, plain({weight, inputs}), x, outputs, tokens, inputs, bias);
+    }
+
+    void backward_input(Matrix dx, Matrix dy, long tokens) const {
+        multiply(dx, ASSIGN, transposed({weight, inputs}), dy, inputs, tokens, outputs);
+    }
+
+    void backward_weights(Matrix x, Matrix dy, long tokens, Buffer& turned) {
+        long narrow = least(inputs, outputs), wide = greatest(inputs, outputs);
+        turned.resize(tokens, narrow);
+        transpose(turned, narrows ? dy : x, narrow, tokens);
+        multiply(weight_sums, ADD, plain(narrows ? x : dy), turned, wide, narrow, tokens);
+        long whole = tokens / LANES * LANES;
+        for (long o = 0; o < outputs; o++) {
+            vec sum = load(bias_sums[o]) + first_lanes(load(dy[o] + whole), tokens - whole);
+            for (long t = 0; t < whole; t += LANES) sum += load(dy[o] + t);
+            store(bias_sums[o], sum);
+        }
+    }
+
+    void clear_gradients() {
+        weight_sums.clear(greatest(inputs, outputs));
+        bias_sums.clear(outputs);
+    }
+
+    void write_gradients(Buffer& turned) const {
+        if (narrows) {
+            turned.resize(outputs, inputs);
+            transpose(turned, weight_sums, inputs, outputs);
+        }
+        copy({dweight, inputs}, narrows ? turned : weight_sums, outputs, inputs);
+        for (long o = 0; o < outputs; o++) dbias[o] = sum_lanes(load(bias_sums[o]));
+    }
+};
+
+enum Norm : int64_t { LAYER_NORM, RMS_NORM, NO_NORM };
+
+// y has one more row than x, for the factor by which each token was scaled.
+inline void norm_forward(Norm kind, Matrix y, Matrix x, long width, long tokens) {
+    if (kind == NO_NORM) return copy(y, x, width, tokens);
+    for (long t = 0; t < tokens; t += LANES) {
+        vec mean = {}, squares = {};
+        if (kind == LAYER_NORM) {
+            for (long i = 0; i < width; i++) mean += load(x[i] + t);
+            mean /= float(width);
+        }
+        for (long i = 0; i < width; i++) {
+            vec centred = load(x[i] + t) - mean;
+            squares += centred * centred;
+        }
+        vec factor = 1 / square_root(squares / float(width) + 1e-5f);
+        for (long i = 0; i < width; i++) store(y[i] + t, (load(x[i] + t) - mean) * factor);
+        store(y[width] + t, factor);
+    }
+}
+
+// This adds to dx, which is the gradient of the residual stream.
+inline void norm_backward(Norm kind, Matrix dx, Matrix y, Matrix dy, long width, long tokens) {
+    for (long t = 0; t < tokens; t += LANES) {
+        if (kind == NO_NORM) {
+            for (long i = 0; i < width; i++) store(dx[i] + t, load(dx[i] + t) + load(dy[i] + t));
+            continue;
+        }
+        vec mean = {}, along = {}, factor = load(y[width] + t);
+        for (long i = 0; i < width; i++) {
+            mean += load(dy[i] + t);
+            along += load(dy[i] + t) * load(y[i] + t);
+        }
+        mean = kind == LAYER_NORM ? mean / float(width) : vec{};
+        along /= float(width);
+        for (long i = 0; i < width; i++)
+            store(dx[i] + t, load(dx[i] + t) + (load(dy[i] + t) - mean - load(y[i] + t) * along) * factor);
+    }
+}
+
+// Under SWIGLU, x has 2 * width rows, and the first half gates the second.
+enum Activation : int64_t { RELU, GELU, SWIGLU };
+
+inline void activation_forward(Activation kind, Matrix y, Matrix x, long width, long tokens) {
+    for (long i = 0; i < width; i++)
+        for (long t = 0; t < tokens; t += LANES) {
+            vec in = load(x[i] + t);
+            if (kind == RELU) store(y[i] + t, maximum(vec{}, in));
+            if (kind == GELU) store(y[i] + t, in * Normal(in).below);
+            if (kind == SWIGLU) store(y[i] + t, in * sigmoid(in) * load(x[width + i] + t));
+        }
+}
+
+// `gradient` comes in as dy, and leaves as dx.
+inline void activation_backward(Activation kind, Matrix gradient, Matrix x, long width, long tokens) {
+    for (long i = 0; i < width; i++)
+        for (long t = 0; t < tokens; t += LANES) {
+            vec in = load(x[i] + t), dy = load(gradient[i] + t);
+            if (kind == RELU) store(gradient[i] + t, in <= 0 ? vec{} : dy);
+            if (kind == GELU) {
+                Normal normal(in);
+                store(gradient[i] + t, dy * (normal.below + in * normal.density));
+            }
+            if (kind == SWIGLU) {
+                vec open = sigmoid(in), gate = in * open;
+                store(gradient[i] + t, dy * load(x[width + i] + t) * (open + gate * (1 - open)));
+                store(gradient[width + i] + t, dy * gate);
+            }
+        }
+}
+
+// Returns the summed cross-entropy of the tokens whose target is not negative, and replaces the logits by the
+// gradient of `weight` times that sum.
+inline double cross_entropy(Matrix logits, const float* targets, float weight, long labels, long tokens) {
+    double loss = 0;
+    for (long t = 0; t < tokens; t += LANES) {
+        vec target = load(targets + t), top = load(logits[0] + t), total = {}, right = {};
+        for (long i = 1; i < labels; i++) top = maximum(top, load(logits[i] + t));
+        for (long i = 0; i < labels; i++) {
+            vec logit = load(logits[i] + t) - top, odds = power_of_two(logit * LOG2_E);
+            right = target == float(i) ? logit : right;
+            total += odds;
+            store(logits[i] + t, odds);
+        }
+        vec scored = target < 0 ? vec{} : splat(weight), share = scored / total;
+        for (long i = 0; i < labels; i++)
+            store(logits[i] + t, load(logits[i] + t) * share - (target == float(i) ? scored : vec{}));
+        for (long lane = 0; lane < least(LANES, tokens - t); lane++)
+            if (target[lane] >= 0) loss += std::log(total[lane]) - right[lane];
+    }
+    return loss;
+}

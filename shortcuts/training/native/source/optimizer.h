@@ -1,0 +1,120 @@
+// Clipping, Muon and AdamW, as in shortcuts/training/optimizer.py, on flat arrays in the optimiser's order.
+#pragma once
+
+#include "products.h"
+
+// binding.py mirrors this, field by field.
+struct Update {
+    int64_t matrices;      // how many Muon takes; they come first
+    const int64_t* sides;  // their rows and columns
+    int64_t decayed, total, step;
+    double rate, clip, weight_decay;  // an infinite `clip` means none
+    float *mean, *square;
+};
+
+inline double sum_of_squares(const float* x, long count) {
+    constexpr long RUN = 64 * LANES;  // short enough for a sum in single precision
+    double sum = 0;
+    long i = 0;
+    while (i + LANES <= count) {
+        vec run = {};
+        for (long end = least(i + RUN, count); i + LANES <= end; i += LANES) run += load(x + i) * load(x + i);
+        sum += sum_lanes(run);
+    }
+    for (; i < count; i++) sum += x[i] * x[i];
+    return sum;
+}
+
+class Optimizer {
+    static constexpr double BETA1 = 0.9, BETA2 = 0.99, EPSILON = 1e-8, MUON_MOMENTUM = 0.9;
+
+    float *weights, *gradients;
+    Buffer x, next, gram, factor;
+
+    // Five Newton-Schulz steps on x, which is tall and has norm 1 (Jordan et al., "Muon", 2024).
+    Matrix orthogonalise(long tall, long side) {
+        constexpr float A = 3.4445f, B = -4.7750f, C = 2.0315f;
+        gram.resize(side, side);
+        factor.resize(side, side);
+        next.resize(tall, side);
+        Matrix now = x, then = next;
+        for (long step = 0; step < 5; step++) {
+            multiply(gram, ASSIGN, transposed(now), now, side, side, tall);
+            multiply(factor, ASSIGN, plain(gram), gram, side, side, side);
+            for (long i = 0; i < side; i++) {
+                for (long j = 0; j < side; j += LANES)
+                    store(factor[i] + j, B * load(gram[i] + j) + C * load(factor[i] + j));
+                factor[i][i] += A;
+            }
+            multiply(then, ASSIGN, plain(now), factor, tall, side, side);
+            std::swap(now, then);
+        }
+        return now;
+    }
+
+    void muon(const Update& u, long first, long rows, long columns, float shrink) {
+        long tall = greatest(rows, columns), side = least(rows, columns);
+        bool wide = rows < columns;
+        Buffer& nesterov = wide ? next : x;
+        nesterov.resize(rows, columns);
+        double squares = 0;
+        for (long row = 0; row < rows; row++) {
+            float *momentum = u.mean + first + row * columns, *out = nesterov[row];
+            const float* gradient = gradients + first + row * columns;
+            for (long i = 0; i < columns; i++) {
+                float g = gradient[i] * shrink;
+                momentum[i] += (g - momentum[i]) * float(1 - MUON_MOMENTUM);
+                out[i] = g + (momentum[i] - g) * float(MUON_MOMENTUM);
+            }
+            squares += sum_of_squares(out, columns);
+        }
+        float inverse_norm = 1 / (squares < 1e-14 ? 1e-7 : std::sqrt(squares));
+        for (long row = 0; row < rows; row++)
+            for (long i = 0; i < columns; i += LANES) store(nesterov[row] + i, load(nesterov[row] + i) * inverse_norm);
+        if (wide) {
+            x.resize(tall, side);
+            transpose(x, nesterov, rows, columns);
+        }
+        Matrix direction = orthogonalise(tall, side);
+        if (wide) {
+            gram.resize(rows, columns);
+            transpose(gram, direction, tall, side);
+            direction = gram;
+        }
+        // 0.2 * sqrt(longer side) gives AdamW's typical step (Liu et al., arXiv 2502.16982).
+        float rate = u.rate * 0.2 * std::sqrt(tall), decay = first < u.decayed ? u.rate * u.weight_decay : 0;
+        for (long row = 0; row < rows; row++) {
+            float* weight = weights + first + row * columns;
+            for (long i = 0; i < columns; i++) weight[i] -= rate * direction[row][i] + decay * weight[i];
+        }
+    }
+
+    void adamw(const Update& u, long first, long end, float shrink, float decay) {
+        float rate = u.rate / (1 - std::pow(BETA1, u.step + 1));
+        float unbias = 1 / std::sqrt(1 - std::pow(BETA2, u.step + 1));
+        float *__restrict mean = u.mean, *__restrict square = u.square, *__restrict weight = weights;
+        for (long i = first; i < end; i++) {
+            float g = gradients[i] * shrink;
+            mean[i] += (g - mean[i]) * float(1 - BETA1);
+            square[i] += (g * g - square[i]) * float(1 - BETA2);
+            weight[i] -= rate * mean[i] / (std::sqrt(square[i]) * unbias + float(EPSILON)) + decay * weight[i];
+        }
+    }
+
+public:
+    Optimizer(float* weights, float* gradients) : weights(weights), gradients(gradients) {}
+
+    // The gradients are left as they are.
+    void apply(const Update& u) {
+        double ratio = std::isinf(u.clip) ? 1 : u.clip / (std::sqrt(sum_of_squares(gradients, u.total)) + 1e-6);
+        float shrink = ratio > 1 ? 1 : ratio;
+        long first = 0;
+        for (long index = 0; index < u.matrices; index++) {
+            long rows = u.sides[2 * index], columns = u.sides[2 * index + 1];
+            muon(u, first, rows, columns, shrink);
+            first += rows * columns;
+        }
+        adamw(u, first, u.decayed, shrink, u.rate * u.weight_decay);
+        adamw(u, greatest(first, u.decayed), u.total, shrink, 0);
+    }
+};

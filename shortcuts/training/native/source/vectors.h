@@ -1,0 +1,93 @@
+// Vectors of floats, in the extension that GCC and Clang share, and the few functions of them that we need.
+// Every function here turns a NaN into a NaN.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#if defined(__AVX512F__)
+constexpr long LANES = 16, REGISTERS = 32;
+#elif defined(__AVX__)
+constexpr long LANES = 8, REGISTERS = 16;
+#elif defined(__aarch64__)
+constexpr long LANES = 4, REGISTERS = 32;
+#else
+constexpr long LANES = 4, REGISTERS = 16;
+#endif
+
+typedef float vec __attribute__((vector_size(4 * LANES)));
+typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef uint32_t bits __attribute__((vector_size(4 * LANES)));
+
+constexpr float LOG2_E = 1.44269504f;
+
+inline long least(long a, long b) { return a < b ? a : b; }
+inline long greatest(long a, long b) { return a > b ? a : b; }
+inline long divide_up(long count, long unit) { return (count + unit - 1) / unit; }
+
+inline vec load(const float* from) { return *(const unaligned_vec*)from; }
+inline void store(float* to, vec x) { *(unaligned_vec*)to = x; }
+inline vec splat(float x) { return x - vec{}; }
+inline vec maximum(vec bound, vec x) { return bound > x ? bound : x; }
+
+inline vec lane_numbers() {
+    static constexpr float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load(numbers);
+}
+
+inline float sum_lanes(vec x) {
+    float sum = 0;
+    for (long lane = 0; lane < LANES; lane++) sum += x[lane];
+    return sum;
+}
+
+// The first `count` lanes, and zero in the others.
+inline vec first_lanes(vec x, long count) { return lane_numbers() < splat(count) ? x : vec{}; }
+
+inline vec square_root(vec x) {
+    for (long lane = 0; lane < LANES; lane++) x[lane] = std::sqrt(x[lane]);
+    return x;
+}
+
+// 2^x for x <= 0, to a relative 2e-7. It is exactly 0 from -127 down, and exactly 1 at 0.
+inline vec power_of_two(vec x) {
+    // Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits, and 127 is the bias of an exponent.
+    constexpr float rounder = 12582912.0f + 127;
+    x = maximum(splat(-127), x);
+    vec shifted = x + rounder;
+    vec f = x - (shifted - rounder);  // in [-1/2, 1/2]
+    vec fraction = 1 + f * (0.693146978f + f * (0.240222421f + f * (0.0555073375f + f * (0.00967151297f + f * 0.00132647274f))));
+    return fraction * (vec)((bits)shifted << 23);
+}
+
+inline vec absolute(vec x) { return (vec)((bits)x & 0x7fffffff); }
+
+inline vec sigmoid(vec x) {
+    vec small = power_of_two(absolute(x) * -LOG2_E);
+    return (x < 0 ? small : splat(1)) / (1 + small);
+}
+
+// The standard normal distribution at x, by formula 7.1.26 of Abramowitz and Stegun, good to 1.5e-7.
+struct Normal {
+    vec density, below;
+
+    explicit Normal(vec x) {
+        vec bell = power_of_two(x * x * (-0.5f * LOG2_E));
+        vec t = 1 / (1 + 0.3275911f * 0.70710678f * absolute(x));
+        vec series = 0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
+        vec tail = 0.5f * t * series * bell;
+        density = 0.39894228f * bell;
+        below = x < 0 ? tail : 1 - tail;
+    }
+};
+
+// While one of these lives, numbers below 1e-38 count as zero. A sharp softmax makes many of them, and each
+// costs some x86 processors a hundred cycles.
+struct FlushDenormals {
+#if defined(__SSE2__)
+    unsigned before = __builtin_ia32_stmxcsr();
+    FlushDenormals() { __builtin_ia32_ldmxcsr(before | 0x8040); }
+    ~FlushDenormals() { __builtin_ia32_ldmxcsr(before); }
+#endif
+};

@@ -1,0 +1,22 @@
+"""Which transformers the native engine can train, and when it is the faster one. It imports no torch."""
+
+from shortcuts.models.architecture import Architecture
+
+
+def unsupported(shape: Architecture) -> str | None:
+    """What keeps this transformer from the native engine, if anything does."""
+    if shape.mask != "causal":
+        return f"model.mask is {shape.mask!r}, and the native engine has only the causal mask"
+    if shape.dropout:
+        return f"model.dropout is {shape.dropout}, and the native engine has no dropout"
+    if any(isinstance(size, tuple) for size in (shape.heads, shape.head_width, shape.mlp_width)):
+        return "its sizes are given layer by layer, and the native engine needs one size for all layers"
+    _, head_width, _ = shape.layer(0)
+    if shape.positions == "rotary" and head_width % 2:
+        return f"its heads have the odd width {head_width}, and rotary positions turn pairs of coordinates"
+    return None
+
+
+def faster(shape: Architecture, batch_size: int, length: int) -> bool:
+    """Whether a native step should beat torch's, each on one core."""
+    return True
