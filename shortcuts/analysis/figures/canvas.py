@@ -1,7 +1,4 @@
-"""The look that all figures share: a grid of panels above one key.
-
-Margins are fixed in inches, because matplotlib's own layout engines would double the time to draw.
-"""
+"""The look that all figures share: a grid of panels above one key."""
 
 import math
 import textwrap
@@ -15,8 +12,11 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from shortcuts.analysis.findings.naming import shortened
 
@@ -38,6 +38,16 @@ _RC: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.linewidth": 0.7,
     "axes.edgecolor": GREY,
+    "axes.titlesize": 10.5,
+    "axes.titlecolor": INK,
+    "axes.titley": 1.0,
+    "axes.titlepad": 18,  # room for the subtitle
+    "legend.frameon": False,
+    "legend.fontsize": 9.5,
+    "legend.handlelength": 2.2,
+    "legend.handletextpad": 0.2,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.35,
     "xtick.color": GREY,
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
@@ -46,7 +56,8 @@ _RC: dict[Any, Any] = {
     "lines.markersize": 4.5,
     "savefig.dpi": 200,
 }
-_LETTER, _LINE = 0.072, 0.17  # inches that a letter and a line of text take
+_NO_LIGATURES = ["-liga"]  # for the "fl" of "flipflop", a PDF would embed the font a second time
+_LETTER, _HANDLE, _Y_AXIS = 0.068, 0.45, 0.7  # the inches across a letter, a mark in the key, and a y axis
 
 
 @contextmanager
@@ -103,7 +114,8 @@ class Plot:
     def x_axis(self, title: str, values: Sequence[float], *, log: bool | None = None, most: int = 8) -> None:
         """Ticks at the values that were tried. A grid that doubles gets a logarithmic axis."""
         values = sorted(set(values))
-        self._log = values[-1] >= 8 * values[0] and values[-1] > 3 * len(values) if log is None else log
+        doubles = values[-1] >= 8 * values[0] and values[-1] > 3 * len(values)
+        self._log = doubles if log is None else log
         places = np.log2(values) if self._log else np.array(values, dtype=float)
         self._span = float(np.ptp(places)) or 1.0
         self.room = min(0.09, 0.6 * np.diff(places).min(initial=self._span) / self._span)
@@ -151,9 +163,8 @@ def shades(values: Sequence[int]) -> dict[int, Any]:
     ordered = sorted(set(values))
     if len(ordered) <= 3:
         return dict(zip(ordered, COLOURS, strict=False))
-    return dict(
-        zip(ordered, matplotlib.colormaps["viridis"](np.linspace(0, 0.88, len(ordered))), strict=True)
-    )
+    colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.88, len(ordered)))
+    return dict(zip(ordered, colours, strict=True))
 
 
 def _wrapped(text: str, inches: float) -> list[str]:
@@ -161,24 +172,37 @@ def _wrapped(text: str, inches: float) -> list[str]:
     return textwrap.wrap(shortened(text, 3 * letters), letters) or [""]
 
 
-def _add_key(figure: Figure, key: Key, width: float) -> float:
-    """Returns the inches that the key takes."""
-    if not key:
-        return 0.0
-    entries = sorted(key.items(), key=lambda entry: entry[1][0])
-    labels = [_wrapped(label, width - 0.9) for label, _ in entries]
-    for rows in range(1, len(labels) + 1):
-        columns = math.ceil(len(labels) / rows)
-        split = [[labels[index] for index in part] for part in np.array_split(range(len(labels)), columns)]
-        letters = sum(max(len(line) for label in part for line in label) for part in split)
-        if letters * _LETTER * 0.82 + 0.5 * columns < width - 0.1:
-            break
-    handles = [Line2D([], [], **style) for _, (_, style) in entries]
+def _add_key(figure: Figure, key: Key) -> float:
+    """The figure grows to hold the key below its panels. Returns the key's share of the height."""
+    width, height = figure.get_size_inches()
+    labels = sorted(key, key=lambda label: key[label][0])
+    handles = [Line2D([], [], **key[label][1]) for label in labels]
+    wrapped = [_wrapped(label, width - _HANDLE) for label in labels]
+    widths = [_HANDLE + _LETTER * max(map(len, lines)) for lines in wrapped]
+    columns_that_fit = max(1, int(np.searchsorted(np.cumsum(sorted(widths, reverse=True)), width)))
+    rows = math.ceil(len(labels) / columns_that_fit)
     # The space keeps a name that starts with an underscore in the key.
-    texts = [" " + "\n ".join(label) for label in labels]
-    spacing = {"handletextpad": 0.2, "columnspacing": 1.2, "labelspacing": 0.35, "handlelength": 2.2}
-    figure.legend(handles, texts, loc="lower center", ncols=columns, frameon=False, fontsize=9.5, **spacing)
-    return 0.18 * max(sum(map(len, part)) for part in split) + 0.14
+    texts = [" " + "\n ".join(lines) for lines in wrapped]
+    legend = figure.legend(handles, texts, loc="lower center", ncols=math.ceil(len(labels) / rows))
+    for text in legend.texts:
+        text.set_fontfeatures(_NO_LIGATURES)
+    key_height = legend.get_window_extent().y1 / figure.dpi
+    figure.set_figheight(height + key_height)
+    return key_height / (height + key_height)
+
+
+def _add_titles(axes: Axes, panel: Panel, inches: float) -> None:
+    def beside(x: float, y: float) -> Any:
+        return offset_copy(axes.transAxes, axes.get_figure(root=True), x, y, units="points")
+
+    title = "\n".join(_wrapped(panel.title, inches))
+    axes.set_title(title, loc="left", linespacing=1.0, fontfeatures=_NO_LIGATURES)
+    subtitle = shortened(panel.subtitle, int(1.15 * inches / _LETTER))  # in smaller letters
+    style: dict[str, Any] = {"fontsize": 9, "color": GREY, "fontfeatures": _NO_LIGATURES}
+    axes.text(0, 1, subtitle, transform=beside(0, 6), in_layout=False, **style)
+    # Left to itself, each label would measure every tick again whenever it is drawn.
+    axes.xaxis.set_label_coords(0.5, 0, transform=beside(0, -19))
+    axes.yaxis.set_label_coords(0, 0.5, transform=beside(-32, 0))
 
 
 def columns_for(panels: int) -> int:
@@ -188,28 +212,19 @@ def columns_for(panels: int) -> int:
 def draw(panels: Sequence[Panel]) -> Sheet:
     columns = columns_for(len(panels))
     rows = math.ceil(len(panels) / columns)
-    wide, high = {1: (4.9, 2.9), 2: (2.9, 2.1)}.get(columns, (2.45, 1.8))
-    left, right, below = 0.66, 0.12, 0.5
-    titles = [_wrapped(panel.title, wide + right) for panel in panels]
-    above = _LINE * max(map(len, titles)) + 0.34
-    width, pitch = columns * (left + wide + right), above + high + below
+    panel_width, panel_height = {1: (5.7, 3.9), 2: (3.7, 3.1)}.get(columns, (3.2, 2.8))  # inches
     with _styled():
-        figure = Sheet()
+        figure = Sheet(figsize=(columns * panel_width, rows * panel_height))
+        FigureCanvasAgg(figure)  # one renderer for every measurement
         key: Key = {}
-        for panel, title in zip(panels, titles, strict=True):
-            axes = figure.add_axes((0, 0, 1, 1))
+        for place, panel in zip(figure.add_gridspec(rows, columns), panels, strict=False):
+            axes = figure.add_subplot(place)
             panel.draw(Plot(axes, key))
-            axes.set_title(
-                "\n".join(title), loc="left", y=1 + 0.17 / high, fontsize=10.5, color=INK, linespacing=1.0
-            )
-            subtitle = shortened(panel.subtitle, int((wide + right) / _LETTER * 1.15))
-            axes.text(0, 1 + 0.08 / high, subtitle, transform=axes.transAxes, fontsize=9, color=GREY)
-            axes.xaxis.set_label_coords(0.5, -0.27 / high)
-            axes.yaxis.set_label_coords(-0.44 / wide, 0.5)
-        height = rows * pitch + _add_key(figure, key, width)
-        figure.set_size_inches(width, height)
-        for index, axes in enumerate(figure.axes):
-            row, column = divmod(index, columns)
-            x, y = column * width / columns + left, height - (row + 1) * pitch + below
-            axes.set_position((x / width, y / height, wide / width, high / height))
+            _add_titles(axes, panel, panel_width - _Y_AXIS)
+            for artist in (*axes.spines.values(), *axes.lines, *axes.collections):
+                artist.set_in_layout(False)  # they lie inside the panel, and take time to measure
+        bottom = _add_key(figure, key) if key else 0
+        # Once, here: an engine that is set on the figure runs again for each file that is saved. The
+        # constrained engine measures everything twice.
+        TightLayoutEngine(pad=0.6, w_pad=1.2, h_pad=1.0, rect=(0, bottom, 1, 1)).execute(figure)
     return figure
