@@ -1,22 +1,28 @@
 """A sweep together with its report."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from shortcuts.analysis.report import Report, write_report
 from shortcuts.sweeps.launching import Launch, Launcher
-from shortcuts.training.tracking import Mirror
+from shortcuts.training.tracking import Link
+
+LOCK_SECONDS = 300.0
 
 
 def conclude(launch: Launch, *, mirror: bool = True) -> Report:
     """Write the report, and log it to W&B if it has news."""
-    with FileLock(launch.folder / "lock"):  # another sweep may end on this folder at the same time
+    with ExitStack() as held:
+        # Another sweep may end on this folder at the same time. If that one is stuck, go on without the lock.
+        with suppress(Timeout):
+            held.enter_context(FileLock(launch.folder / "lock", timeout=LOCK_SECONDS))
         report = write_report([launch.folder])
-        if mirror and (launch.missing or not (launch.folder / "wandb.json").exists()):
-            Mirror(launch.folder, launch.options.wandb).sweep(report.results, report.figures)
+        if mirror and (launch.missing or not Link.of(launch.folder).complete):
+            launch.wandb_log.sweep(report.results, report.figures)
     return report
 
 

@@ -31,13 +31,14 @@ def _announce(launch: "Launch") -> None:
     if jobs:
         workers = min(len(launch.slots.environments), len(jobs))
         seconds = max(sum(job.total_seconds for job in jobs) / workers, jobs[0].total_seconds) + 5
-        on = f"{workers} {'GPU' if launch.slots.device == 'cuda' else 'CPU'} worker{'s' * (workers != 1)}"
+        on = f"{workers} {'CPU' if launch.slots.device == 'cpu' else 'GPU'} worker{'s' * (workers != 1)}"
         print(f"Roughly {duration(seconds)} on {on}, or less if runs stop early.", flush=True)
 
 
 def _conclude(launch: "Launch", outcome: "Outcome", *, mirror_report: bool) -> None:
     from shortcuts.cli.report import show
     from shortcuts.experiments import conclude
+    from shortcuts.training.tracking import sync_command
 
     if outcome.errors:
         causes = Counter(outcome.errors.values()).most_common(_FAILURES_SHOWN)
@@ -47,10 +48,8 @@ def _conclude(launch: "Launch", outcome: "Outcome", *, mirror_report: bool) -> N
         )
         print(*(f"  {count} x {cause}" for cause, count in causes), sep="\n", file=sys.stderr)
     report = conclude(launch, mirror=mirror_report)
-    if any(outcome.folder.glob("wandb/offline-run-*")):
-        print(
-            f"To upload the W&B runs: wandb sync {shlex.quote(str(outcome.folder / 'wandb'))}/offline-run-*"
-        )
+    if command := sync_command(outcome.folder):
+        print(f"To upload the W&B runs: {command}")
     show(report)
     if outcome.errors:
         sys.exit(1)
@@ -158,8 +157,11 @@ def status(folder: Path, /) -> None:
         if x in states
     ]
     print(f"{found.plan.name}: {len(states)} run{'s' * (len(states) != 1)}: {', '.join(counts)}")
-    if tasks := queued(folder):
-        print(f"Slurm holds {len(tasks)} of its tasks.")
+    try:
+        if tasks := queued(folder):
+            print(f"Slurm holds {len(tasks)} of its tasks.")
+    except ConnectionError as error:
+        print(f"Its Slurm tasks are not known: {error}")
     for wanted in ("running", "failed"):
         runs = [run for run, state in zip(found.runs, states, strict=True) if state == wanted]
         for run in runs[:_FAILURES_SHOWN]:

@@ -1,18 +1,24 @@
 """The settings of a sweep as a whole: where it runs, where it logs, what it reports. None enters a run's id."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from automata.errors import InputError
 from shortcuts.config.settings import Metric, Share
 from shortcuts.config.values import Real, Section, Whole
 
 Count = Annotated[Whole, Field(ge=1)]
 
+_FLAGS = {"": True, "~": True, "null": True, "true": True, "false": False}
+
 
 class Compute(Section):
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    """`auto` takes a GPU when there is one."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """`auto` takes the CUDA GPUs that work, or else the CPU. Apple's `mps` is used only when asked for."""
+    workers_per_gpu: Annotated[Whole, Field(ge=1, le=64)] = 1
+    """Workers that share each GPU and its memory. Several keep it busy while one starts or scores."""
     stack: Annotated[Whole, Field(ge=1, le=1024)] | None = None
     """The most runs to train as one stacked model; chosen from their size if unset."""
     threads: Count | None = None
@@ -21,6 +27,8 @@ class Compute(Section):
     """`kernels` is `torch.compile`; `graphs` adds CUDA graphs."""
     checkpoint_seconds: Annotated[Real, Field(ge=0)] = 60.0
     """Write a checkpoint at the first validation after this long."""
+    stall_minutes: Annotated[Real, Field(gt=0)] = 120.0
+    """A run fails as stuck if one step, or its scoring, takes longer than this."""
 
 
 class Wandb(Section):
@@ -32,6 +40,15 @@ class Wandb(Section):
     """The W&B user or team."""
     system_stats: bool = False
     """Let W&B record the machine's statistics and metadata."""
+
+    @field_validator("project")
+    @classmethod
+    def _as_wandb_allows(cls, project: str) -> str:
+        if len(project) > 128 or set(project) & set("/\\#?%:"):
+            raise InputError(
+                "W&B allows up to 128 characters and none of / \\ # ? % :. A team goes in wandb.entity"
+            )
+        return project
 
 
 class Slurm(Section):
@@ -53,10 +70,27 @@ class Slurm(Section):
     """Short runs share a task until it holds about this much work."""
     max_array_size: Count | None = None
     """Read from `scontrol` if unset."""
+    max_submitted: Count | None = None
+    """The most tasks that you may have queued, as in `MaxSubmitJobs`. Found from Slurm if unset."""
     wait: bool = True
     """If false, return once the jobs are submitted."""
-    extra: dict[str, str] = {}
-    """Other `sbatch` options, such as `{qos: long}`."""
+    extra: dict[str, str | bool] = {}
+    """Other `sbatch` options, such as `{qos: long, exclusive: true}`. `true` or no value gives a bare flag."""
+
+    @field_validator("extra", mode="before")
+    @classmethod
+    def _as_sbatch_options(cls, extra: Any) -> Any:
+        if not isinstance(extra, dict):
+            return extra
+        options = {}
+        for key, value in extra.items():
+            name = str(key).removeprefix("--")
+            if not re.fullmatch(r"\w[\w-]+", name) or "\n" in str(value):
+                raise InputError(
+                    f"{key!r} should be the long name of an sbatch option, with a value on one line"
+                )
+            options[name] = True if value is None else _FLAGS.get(str(value).lower(), value)
+        return options
 
 
 class Report(Section):

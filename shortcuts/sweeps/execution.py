@@ -20,7 +20,7 @@ from shortcuts.runs import Run
 from shortcuts.sweeps.jobs import Job, Reply
 from shortcuts.training.distributed import train_across_devices
 from shortcuts.training.fitting import Hooks, train_stack
-from shortcuts.training.tracking import Mirror, reachable
+from shortcuts.training.tracking import WandbLog
 
 
 @lru_cache(maxsize=4)
@@ -29,8 +29,8 @@ def _task(automaton: Path, data: str) -> Task:
 
 
 @lru_cache(maxsize=1)
-def _mirror(folder: Path, options: Wandb) -> Mirror:
-    return Mirror(folder, reachable(options))  # a cluster's nodes may not reach what its login node does
+def _wandb_log(folder: Path, options: Wandb) -> WandbLog:
+    return WandbLog(folder, options)  # one for the process, so that a silent server is waited for once
 
 
 def _train(runs: list[Run], job: Job, hooks: Hooks) -> None:
@@ -63,17 +63,17 @@ def do_job(job: Job, stop_requested: Callable[[], bool]) -> Reply:
 
     def on_point(run: Run, curve: list[Point]) -> None:
         run.note_progress(curve[-1].step)
-        mirror.point(run, curve)
+        log.point(run, curve)
 
     def on_end(run: Run, error: Exception | None) -> None:
         if error is not None:
             reply.errors[run.id] = f"{type(error).__name__}: {error}".strip()[:500]
             run.fail(reply.errors[run.id], "".join(traceback.format_exception(error)))
-        mirror.end(run)
+        log.end(run)
 
-    with ExitStack() as held, warnings.catch_warnings(record=True) as notes:
-        mirror = _mirror(job.folder, job.options.wandb)
-        held.callback(mirror.close)
+    with warnings.catch_warnings(record=True) as notes, ExitStack() as held:
+        log = _wandb_log(job.folder, job.options.wandb)
+        held.callback(log.close)
         mine = []
         for run in job.runs():
             try:

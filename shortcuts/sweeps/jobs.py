@@ -46,6 +46,7 @@ class Reply(BaseModel):
 
     errors: dict[str, str] = {}  # the cause, by run id
     notes: list[str] = []
+    device_fault: str | None = None  # what broke the worker's device. It then exits
 
 
 def _stack_limit(run: Planned, options: SweepOptions, device: str) -> int:

@@ -14,11 +14,12 @@ from shortcuts.records import Plan
 from shortcuts.runs import Run
 from shortcuts.sweeps import slurm
 from shortcuts.sweeps.jobs import Job, make_jobs, save_automata
+from shortcuts.sweeps.local import run_jobs
 from shortcuts.sweeps.machine import Slots, cores, local_slots
 from shortcuts.sweeps.planning import plan_runs
 from shortcuts.sweeps.pool import Pool, sigterm_unwinds
 from shortcuts.sweeps.progress import Display
-from shortcuts.training.tracking import Mirror, reachable, under_agent
+from shortcuts.training.tracking import WandbLog, reachable, under_agent
 
 Launcher = Literal["local", "slurm"]
 
@@ -54,15 +55,13 @@ class Launch:
         self.runs = [Run(self.folder / "runs" / run.record.id, run.record) for run in self.planned]
         self.missing = [planned for planned, run in zip(self.planned, self.runs, strict=True) if not run.done]
         self.options, self.slots = sweep.options, self._slots(sweep.options, workers)
+        self.wandb_log = WandbLog(self.folder, self.options.wandb)
 
     def _slots(self, options: SweepOptions, workers: int | None) -> Slots:
         devices = max(run.settings.train.devices for run in self.runs)
         if self.launcher == "local":
             return local_slots(options.compute, workers=workers, devices=devices)
-        if 0 < options.slurm.gpus < devices:
-            raise InputError(f"train.devices is {devices}, but slurm.gpus is {options.slurm.gpus}; raise it")
-        count = options.slurm.concurrency * (options.slurm.gpus or options.slurm.cpus) // devices
-        return Slots("cuda" if options.slurm.gpus else "cpu", [{}] * max(1, count))
+        return slurm.planned_slots(options, devices)
 
     def jobs(self) -> list[Job]:
         compute, workers = self.options.compute, len(self.slots.environments)
@@ -72,13 +71,15 @@ class Launch:
             processes = min(workers, len(self.runs)) * max(run.settings.train.devices for run in self.runs)
             compute = compute.model_copy(update={"threads": max(1, cores() // processes)})
         options = self.options.model_copy(update={"compute": compute})
-        return make_jobs(self.missing, self.folder, options, device=self.slots.device, workers=workers)
+        device = "cpu" if self.slots.device == "cpu" else "cuda"  # MPS is planned as any GPU
+        return make_jobs(self.missing, self.folder, options, device=device, workers=workers)
 
     def start(self) -> Outcome:
         """Train what is missing. Under `slurm.wait: false`, return once it is queued."""
         if self.launcher == "slurm":
             slurm.require_slurm()
         self.options = self.options.model_copy(update={"wandb": reachable(self.options.wandb)})
+        self.wandb_log = log = WandbLog(self.folder, self.options.wandb)
         records = [run.record for run in self.runs]
         Plan(name=self.name, report=self.options.report, runs=records).write(self.folder / "sweep.json")
         save_automata(self.missing, self.folder)
@@ -93,16 +94,14 @@ class Launch:
             with Display(jobs) as display:
                 errors = slurm.follow(jobs, self.folder, display)
         elif jobs:
-            with (
-                sigterm_unwinds(),
-                Display(jobs) as display,
-                Pool(self.slots.environments, self.folder / "workers.log") as pool,
-            ):
-                errors = pool.run(jobs, display.update)
-        mirror, trained = Mirror(self.folder, self.options.wandb), {run.record.id for run in self.missing}
+            pool = Pool(self.slots.environments, self.folder / "workers.log")
+            with sigterm_unwinds(), Display(jobs) as display:
+                errors = run_jobs(jobs, self.slots, pool, log, display.update)
+        trained = {run.record.id for run in self.missing}
         for run in self.runs:
             if under_agent() and run.id not in trained:  # the agent waits for this trial's figures
-                mirror.end(run)
+                log.end(run)
             elif run.done:
-                mirror.catch_up(run)
+                log.catch_up(run)
+        log.flush()
         return Outcome(self.folder, self.runs, errors)

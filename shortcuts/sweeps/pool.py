@@ -2,82 +2,26 @@
 
 import queue
 import signal
-import subprocess
-import sys
-import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from shortcuts.runs import Run
+from shortcuts.sweeps import processes
+from shortcuts.sweeps.health import Health, device_of
 from shortcuts.sweeps.jobs import Job, Reply
-from shortcuts.training.tracking import child_environment
+from shortcuts.sweeps.processes import Events, WorkerProcess, sigterm_unwinds
+
+__all__ = ["Pool", "Watcher", "sigterm_unwinds"]
 
 CRASHES = 3  # a job is given up after this many workers died on it
-_SAVING_SECONDS = 60
-# Without these, glibc hands every large tensor back to the system, and each step faults its pages in again.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+_TICK_SECONDS = 0.5
 
-Events = queue.SimpleQueue[tuple["_Worker", Reply | None]]
-
-
-@contextmanager
-def sigterm_unwinds() -> Iterator[None]:
-    """Let SIGTERM end the process through its `finally` blocks, so that it waits for its workers."""
-
-    def unwind(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Slurm sends several, and the next would end the wait
-        sys.exit(128 + signal.SIGTERM)
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, unwind)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-
-
-class _Worker:
-    def __init__(self, environment: dict[str, str], log: Path, events: Events) -> None:
-        self.environment, self.job = environment, None  # type: dict[str, str], Job | None
-        log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("ab") as errors:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "shortcuts.sweeps.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                encoding="utf-8",
-                env=_ALLOCATOR | child_environment() | {"OPENBLAS_NUM_THREADS": "1"} | environment,
-                start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops its workers
-            )
-        threading.Thread(target=self._listen, args=(events,), daemon=True).start()
-
-    def _listen(self, events: Events) -> None:
-        assert self.process.stdout
-        with self.process.stdout as replies:
-            for line in replies:
-                with suppress(ValueError):  # something that a library printed on import
-                    events.put((self, Reply.model_validate_json(line)))
-        self.process.wait()
-        events.put((self, None))
-
-    def give(self, job: Job) -> None:
-        assert self.process.stdin
-        self.job = job
-        with suppress(BrokenPipeError):  # it has died, and the listener will say so
-            print(job.model_dump_json(), file=self.process.stdin, flush=True)
-
-    def dismiss(self) -> None:
-        assert self.process.stdin
-        with suppress(BrokenPipeError):
-            self.process.stdin.close()
+Watcher = Callable[[list[Run], dict[str, str]], None]
 
 
 class Pool:
@@ -85,9 +29,12 @@ class Pool:
 
     def __init__(self, environments: Sequence[dict[str, str]], log: Path) -> None:
         self.free, self.log = list(environments), log
-        self.workers: list[_Worker] = []
+        self.health = Health(map(device_of, environments))
+        self.workers: list[WorkerProcess] = []
         self.events: Events = queue.SimpleQueue()
         self.waiting: deque[Job] = deque()
+        self.elsewhere: list[Job] = []  # held by another sweep, which may yet die
+        self.last_moved: dict[str, tuple[int, float]] = {}  # the step of each such run, and since when
         self.errors: dict[str, str] = {}
 
     def __enter__(self) -> Self:
@@ -99,73 +46,142 @@ class Pool:
     def close(self) -> None:
         for worker in self.workers:
             worker.dismiss()
-        deadline = time.monotonic() + _SAVING_SECONDS
+        deadline = time.monotonic() + processes.SAVING_SECONDS
         try:
             for worker in self.workers:
-                with suppress(subprocess.TimeoutExpired):
-                    worker.process.wait(deadline - time.monotonic())
+                worker.listener.join(max(0.0, deadline - time.monotonic()))
         finally:  # also on a second Ctrl-C
             for worker in self.workers:
                 worker.process.kill()
+        while not self.events.empty():
+            _pass_on_notes(self.events.get()[1])
 
-    def run(
-        self, jobs: Sequence[Job], watch: Callable[[list[Run], dict[str, str]], None] = lambda *_: None
-    ) -> dict[str, str]:
+    def run(self, jobs: Sequence[Job], watch: Watcher = lambda *_: None) -> dict[str, str]:
         """The cause of each failure, by run id. `watch` gets the runs in hand and the failures so far."""
         self.waiting += jobs
-        elsewhere: list[Job] = []  # held by another sweep, which may yet die
-        while True:
+        ticked = time.monotonic()
+        while self.waiting or self.elsewhere or any(worker.job for worker in self.workers):
+            if not self.health.in_service():
+                self._give_up(watch)
             self._hand_out()
-            active = [worker.job for worker in self.workers if worker.job]
-            if not active and not elsewhere:
-                return self.errors
-            try:
-                worker, reply = self.events.get(timeout=0.5)
-            except queue.Empty:
-                watch([run for job in active + elsewhere for run in job.runs()], self.errors)
-                held, elsewhere = elsewhere, []
-            else:
-                held = self._receive(worker, reply)
-                watch([run for job in active for run in job.runs()], self.errors)
-            for job in held:
-                left = [run for run in job.runs() if not run.done and run.id not in self.errors]
-                if left:
-                    busy = all(run.status() == "running" for run in left)
-                    (elsewhere if busy else self.waiting).append(job.only([run.record for run in left]))
+            in_hand = [worker.job for worker in self.workers if worker.job] + self.elsewhere
+            with suppress(queue.Empty):
+                self._receive(*self.events.get(timeout=_TICK_SECONDS))
+            if (passed := time.monotonic() - ticked) >= _TICK_SECONDS:
+                ticked += passed
+                self._tick(min(passed, 10 * _TICK_SECONDS))  # time spent suspended is nobody's silence
+            watch([run for job in in_hand for run in job.runs()], self.errors)
+        return self.errors
 
     def _hand_out(self) -> None:
+        in_service = self.health.in_service()
         for worker in self.workers:
-            if worker.job is None and self.waiting:
-                worker.give(self.waiting.popleft())
-        fresh = [
-            _Worker(self.free.pop(0), self.log, self.events)
-            for _ in range(min(len(self.free), len(self.waiting)))
-        ]
-        self.workers += fresh
-        for worker in fresh:
-            worker.give(self.waiting.popleft())
+            idle = worker.job is None and not worker.dismissed
+            if idle and (job := self._take_job(worker.environment, in_service)):
+                worker.give(job)
+        for environment in list(self.free):
+            if job := self._take_job(environment, in_service):
+                self.free.remove(environment)
+                self.workers.append(WorkerProcess(environment, self.log, self.events))
+                self.workers[-1].give(job)
 
-    def _receive(self, worker: _Worker, reply: Reply | None) -> list[Job]:
-        """Take a worker's reply or its death. Returns the jobs that may have runs left."""
+    def _take_job(self, environment: dict[str, str], in_service: set[str]) -> Job | None:
+        device = device_of(environment)
+        if device in in_service:
+            for index, job in enumerate(self.waiting):
+                if device in self.health.suited(job, in_service):
+                    del self.waiting[index]
+                    return job
+        return None
+
+    def _tick(self, seconds: float) -> None:
+        held, self.elsewhere = self.elsewhere, []
+        for job in held:
+            self._queue_rest(job)
+        for worker in self.workers:
+            worker.silence += seconds
+            if worker.job and worker.stalled():
+                worker.process.kill()
+                job, limit = worker.job, worker.job.options.compute.stall_minutes
+                if worker.started:  # a second try would only stall as long again
+                    job.crashes = max(job.crashes, CRASHES - (1 if len(job.records) == 1 else 2))
+                cause = (
+                    f"it took no step in {limit:g} minutes; if it is only slow, raise compute.stall_minutes"
+                )
+                self._lose(worker, cause)
+
+    def _receive(self, worker: WorkerProcess, reply: Reply | None) -> None:
+        """Take a worker's reply or its death."""
+        _pass_on_notes(reply)
+        if reply is None:
+            worker.dismiss()
+            self.workers.remove(worker)
+            self.free.append(worker.environment)
+        if worker.job is None:
+            return
+        if reply is None and worker.process.returncode != 128 + signal.SIGTERM:
+            self._lose(worker, f"its worker died ({worker.ending()})")
+        elif reply and reply.device_fault:
+            for run in worker.job.runs():
+                if run.id in reply.errors:  # it is not yet known to be the run's fault
+                    run.failure_file.unlink(missing_ok=True)
+            self._lose(worker, reply.device_fault.splitlines()[0])
+        else:
+            job, worker.job = worker.job, None
+            if reply:
+                self.errors |= reply.errors
+                self.health.succeeded(device_of(worker.environment))
+            self._queue_rest(job)
+
+    def _lose(self, worker: WorkerProcess, cause: str) -> None:
+        """The worker can do no more. Its job is tried again in smaller stacks, or given up."""
         job, worker.job = worker.job, None
-        if reply is not None:
-            self.errors |= reply.errors
-            for note in reply.notes:
-                warnings.warn(note, stacklevel=1)
-            return [job] if job else []
+        assert job
         worker.dismiss()
-        self.workers.remove(worker)
-        self.free.append(worker.environment)
-        code = worker.process.returncode
-        if job is None or code == 128 + signal.SIGTERM:
-            return [job] if job else []
+        self.health.failed(device_of(worker.environment), job if worker.started else None, cause)
+        if not worker.started:
+            self.waiting.appendleft(job)
+            return
         job.crashes += 1
-        if job.crashes < CRASHES:  # the stack may have been too large, or one member may be at fault
-            size = 1 if job.crashes > 1 else (len(job.records) + 1) // 2
-            return [job.only(job.records[first : first + size]) for first in range(0, len(job.records), size)]
-        how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit status {code}"
+        # The stack may have been too large, or one member may be at fault.
+        size = 1 if job.crashes > 1 else (len(job.records) + 1) // 2
+        in_service, tried = self.health.in_service(), self.health.failed_on[job.records[0].id]
+        if job.crashes < CRASHES or (len(tried) == 1 and in_service - tried):
+            for first in range(0, len(job.records), size):
+                self.waiting.appendleft(job.only(job.records[first : first + size]))
+            return
         for run in job.runs():
             if not run.done:
-                self.errors[run.id] = f"its worker died {CRASHES} times ({how}); see {self.log}"
+                self.errors[run.id] = f"{cause}; see {self.log}"
                 run.fail(self.errors[run.id])
-        return []
+
+    def _queue_rest(self, job: Job) -> None:
+        """Queue again those of the job's runs that have not ended."""
+        left = [run for run in job.runs() if not run.done and run.id not in self.errors]
+        if any(run.status() != "running" for run in left):
+            self.waiting.append(job.only([run.record for run in left]))
+            return
+        limit = job.options.compute.stall_minutes
+        for run in left:
+            step = run.progress()
+            if self.last_moved.get(run.id, (None,))[0] != step:
+                self.last_moved[run.id] = step, time.monotonic()
+            elif time.monotonic() - self.last_moved[run.id][1] > 60 * limit:
+                self.errors[run.id] = (
+                    f"another process holds it, and has not advanced it in {limit:g} minutes"
+                )
+        if records := [run.record for run in left if run.id not in self.errors]:
+            self.elsewhere.append(job.only(records))
+
+    def _give_up(self, watch: Watcher) -> None:
+        """No device works. The waiting runs are not at fault, so their folders record no failure."""
+        runs = [run for job in self.waiting for run in job.runs() if not run.done]
+        self.waiting.clear()
+        for run in runs:
+            self.errors[run.id] = f"not trained, as no worker can start; see {self.log}"
+        watch(runs, self.errors)
+
+
+def _pass_on_notes(reply: Reply | None) -> None:
+    for note in reply.notes if reply else []:
+        warnings.warn(note, stacklevel=1)

@@ -37,8 +37,9 @@ class Display:
 
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.cost = {record.id: job.seconds for job in jobs for record in job.records}
+        self.total = sum(self.cost.values())
         self.ended: set[str] = set()
-        self.worked, self.left = 0.0, sum(self.cost.values())  # over the runs that have ended, and the others
+        self.worked, self.left = 0.0, self.total  # over the runs that have ended, and the others
         self.resumed: dict[str, float] = {}
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, emoji=False)
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
@@ -83,7 +84,7 @@ class Display:
         text = f"{len(self.ended)} of {len(self.cost)} runs in {duration(now - self.began)}"
         if worked:
             text += f", up to {duration((now - self.began) * left / worked)} left"
-        self.bar.update(self.task, completed=1 - left / sum(self.cost.values()), description=text)
+        self.bar.update(self.task, completed=1 - left / self.total if self.total else 0, description=text)
         if not self.console.is_terminal and now - self.printed > _LINE_SECONDS:
             self.printed = now
             self.console.print(text)

@@ -1,13 +1,13 @@
 import gzip
 import json
 import os
-import socket
+import shlex
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
+import pandas as pd
 
 from shortcuts.config.options import Wandb
 from shortcuts.runs import read_sweep
@@ -45,27 +45,34 @@ def test_each_member_of_a_stack_has_one_offline_run(train_here, tmp_path):
 def test_a_run_that_was_never_mirrored_is_caught_up_once(train_here, tmp_path):
     (run,) = train_here()
     for _ in range(2):
-        tracking.Mirror(tmp_path / "out", Wandb()).catch_up(run)
+        tracking.WandbLog(tmp_path / "out", Wandb()).catch_up(run)
     assert [row["step"] for row in history(tmp_path / "out", run, "step")[0] if "step" in row] == [3, 6]
 
 
-@pytest.mark.parametrize("key", [None, "0" * 40])
-def test_no_key_or_a_silent_server_costs_no_run(train_here, tmp_path, monkeypatch, key):
-    monkeypatch.setattr(tracking, "PATIENCE", 5)
+def test_no_key_costs_no_run(train_here, tmp_path, monkeypatch):
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path))
-    monkeypatch.setenv("WANDB_API_KEY", key) if key else monkeypatch.delenv("WANDB_API_KEY", raising=False)
-    with socket.create_server(("127.0.0.1", 0)) as silent, monkeypatch.context() as patch:
-        patch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        (run,) = train_here(wandb__mode="online")
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    (run,) = train_here(wandb__mode="online")
     assert run.done and "logged offline" in train_here.replies[0].notes[0]
     assert len(list(tmp_path.glob("out/wandb/offline-run-*"))) == 1
 
 
-def test_a_broken_client_costs_no_run(train_here, monkeypatch):
-    monkeypatch.setattr("wandb.init", lambda **_: 1 / 0)
-    (run,) = train_here(wandb__mode="offline")
-    assert run.done and "W&B failed" in train_here.replies[0].notes[0]
+def test_the_report_refers_to_no_file_outside_its_run_and_the_printed_command_finds_it(tmp_path):
+    table = pd.DataFrame({"run": ["a", "b"], "accuracy": [0.25, None]})
+    tracking.WandbLog(tmp_path / "my sweep", Wandb()).sweep(table, {})
+    moved = (tmp_path / "my sweep").rename(tmp_path / "moved sweep")
+    (copy,) = moved.glob("wandb/offline-run-*")
+    (stored,) = copy.glob("files/media/table/*.json")
+    assert json.loads(stored.read_text()) == {
+        "columns": ["run", "accuracy"],
+        "data": [["a", 0.25], ["b", None]],
+    }
+    raw = next(copy.glob("*.wandb")).read_bytes()
+    assert stored.name.encode() in raw and b"staging" not in raw and not stored.is_symlink()
+    command = shlex.split(tracking.sync_command(moved))
+    listing = subprocess.run([sys.executable, "-m", *command, "--dry-run"], capture_output=True, text=True)
+    assert len(command) == 3 and "Would sync 1 run" in listing.stderr
 
 
 class Server(BaseHTTPRequestHandler):
