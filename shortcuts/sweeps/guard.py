@@ -32,13 +32,15 @@ def start(grace: float) -> None:
     os.close(signals)
 
 
-def _outlives(signals: int, grace: float) -> bool:
+def _outlives(worker: int, signals: int, grace: float) -> bool:
     """Wait until the worker has ended (false), or has ignored a request to stop for `grace` seconds (true)."""
     watched = select.poll()
     watched.register(signals, select.POLLIN)
     watched.register(0, select.POLLHUP)
     deadline = float("inf")
-    while time.monotonic() < deadline:
+    while os.getppid() == worker:  # the pipe stays open if the worker has forked
+        if time.monotonic() > deadline:
+            return True
         for descriptor, _ in watched.poll(500):
             if descriptor == 0:
                 watched.unregister(0)
@@ -47,11 +49,11 @@ def _outlives(signals: int, grace: float) -> bool:
             elif set(numbers).isdisjoint(STOP_SIGNALS):
                 continue
             deadline = min(deadline, time.monotonic() + grace)
-    return True
+    return False
 
 
 def main(worker: int, signals: int, grace: float) -> None:
-    if _outlives(signals, grace):
+    if _outlives(worker, signals, grace):
         os.kill(worker, signal.SIGKILL)
         print(
             f"Worker {worker} was killed, as it did not stop within {grace:.0f} s.",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from shortcuts.records import Result, Scores
 from shortcuts.runs import read_sweep
 
 
@@ -53,6 +54,16 @@ class Terminal:
         return {
             run.id: run.result().model_dump(exclude={"seconds"}) for run in read_sweep(self.folder / out).runs
         }
+
+
+@pytest.fixture
+def result():
+    """For stand-ins that finish a run without training it."""
+    accuracies = {f"{kind}_accuracy": 1 for kind in ("token", "last", "sequence", "worst")}
+    positions = {"position_accuracy": [1], "position_chance": [0.5], "chance": 0.5, "last_chance": 0.5}
+    test = Scores(length=1, words=1, input="uniform", loss=0, frontier=1, **accuracies, **positions)
+    training = {"steps": 1, "stopped_early": False, "trained_length": 1, "seconds": 1, "curve": []}
+    return Result(parameters=1, device="cpu", versions={}, test=test, sets={}, **training)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 
 from shortcuts.config.options import Slurm
 from shortcuts.sweeps.launching import Launch
-from shortcuts.sweeps.slurm import pack
+from shortcuts.sweeps.slurm import pack, queued, submit
 
 SETTINGS = """
 ClusterName=test
@@ -43,6 +43,7 @@ PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000 State=UNKNOWN
 PartitionName=debug Nodes=localhost Default=YES MaxTime=INFINITE State=UP PriorityTier=1
+PartitionName=short Nodes=localhost MaxTime=30 State=DOWN
 PartitionName=urgent Nodes=localhost MaxTime=INFINITE State=UP PriorityTier=2
 """
 CONFIG = {
@@ -113,18 +114,45 @@ def test_arrays_respect_the_limit_and_nothing_is_submitted_twice(cluster, termin
     }
     (terminal.folder / "c.yaml").write_text(json.dumps(config))
     ask("scontrol", "update", "partition=debug", "state=DOWN")
-    assert "Submitted 3 Slurm tasks" in terminal.run(*SWEEP, "--set", "slurm.wait=false")
+    # As inside another job. With these, srun would refuse to start each of our tasks.
+    inside = os.environ | {
+        "SLURM_MEM_PER_CPU": "10",
+        "SLURM_MEM_PER_NODE": "10",
+        "SLURM_CPU_BIND": "nonsense",
+    }
+    assert "Submitted 3 Slurm tasks" in terminal.run(*SWEEP, "--set", "slurm.wait=false", env=inside)
     queue = [line.split() for line in ask("squeue", "-h", "-r", "-o", "%F %l").splitlines()]
     assert len({array for array, _ in queue}) == 2 and [limit for _, limit in queue] == ["9:00"] * 3
     assert "3 pending\nSlurm holds 3" in terminal.run("status", "out")
     assert "Submitted 0 Slurm tasks" in terminal.run(*SWEEP, "--set", "slurm.wait=false")
     ask("scontrol", "update", "partition=debug", "state=UP")
     assert "3 done" in terminal.run(*SWEEP)
+    assert len(list(terminal.folder.glob("out/wandb/offline-run-*"))) == 4
     train_here(config, out="local", wandb__mode="disabled")
     assert terminal.figures() == terminal.figures("local")
     assert "Slurm refused" in terminal.run(
         *SWEEP, "--set", "seed=9", "--set", "slurm.partition=gone", status=2
     )
+
+
+def test_bare_flags_and_the_limits_on_time_and_tasks_reach_slurm(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "urgent")  # it would beat the script's line
+    monkeypatch.setenv("SQUEUE_PARTITION", "urgent")  # it would hide the tasks
+    slurm = {
+        "partition": "short",
+        "pack_minutes": 0,
+        "max_submitted": 2,
+        "extra": {"hold": "true", "contiguous": ""},
+    }
+    launch = Launch(CONFIG | {"grid": {"seed": [0, 1, 2]}, "slurm": slurm}, out=tmp_path, launcher="slurm")
+    try:
+        with pytest.warns(UserWarning, match="partition's 30"):
+            assert submit(launch.jobs(), tmp_path, launch.options.slurm) == 2
+        assert sorted(map(len, queued(tmp_path).values())) == [1, 2]
+        shown = ask("squeue", "-h", "-r", "-p", "short", "-o", "%l %r %O")
+        assert shown.splitlines() == ["30:00 JobHeldUser 1"] * 2
+    finally:
+        ask("scancel", "--partition=short")
 
 
 def test_a_preempted_or_timed_out_task_saves_and_is_requeued(cluster, terminal, train_here):

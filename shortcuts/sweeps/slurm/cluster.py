@@ -54,13 +54,14 @@ def run(
         env=variables or environment(),
         start_new_session=True,
     )
-    try:
-        output, errors = process.communicate(text, timeout=seconds)
-    except subprocess.TimeoutExpired:
-        raise ConnectionError(f"Slurm gave no answer in {seconds:.0f} s; try again later") from None
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
+    with process:
+        try:
+            output, errors = process.communicate(text, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise ConnectionError(f"Slurm gave no answer in {seconds:.0f} s; try again later") from None
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
     return process.returncode, output, errors.strip()
 
 

@@ -63,7 +63,8 @@ class _Tasks:
 def follow(jobs: Sequence[Job], folder: Path, display: Display) -> dict[str, str]:
     """Wait until each run is done or has no task that could finish it. Returns the failures' causes, by run id."""
     left = [run for job in jobs for run in job.runs()]
-    tasks, errors, unanswered = _Tasks(jobs, folder), {}, 0
+    errors: dict[str, str] = {}
+    tasks, unanswered = _Tasks(jobs, folder), 0
     pause, squeue_pause, since_squeue = _FOLDER_SECONDS[0], _SQUEUE_SECONDS[0], 0.0
     while left:
         time.sleep(pause)

@@ -21,9 +21,12 @@ def planned_slots(options: SweepOptions, devices: int) -> Slots:
     if 0 < slurm.gpus < devices:
         raise InputError(f"train.devices is {devices}, but slurm.gpus is {slurm.gpus}; raise it")
     asks_otherwise = any("gpu" in f"{name} {value}" for name, value in slurm.extra.items())
-    if device == "mps" or (device == "cuda" and not slurm.gpus and not asks_otherwise):
+    asks_otherwise |= any(name.startswith(("SBATCH_GPUS", "SBATCH_GRES")) for name in os.environ)
+    if device == "mps":
+        raise InputError("compute.device is mps, which Slurm cannot allocate; use auto")
+    if device == "cuda" and not slurm.gpus and not asks_otherwise:
         raise InputError(
-            f"compute.device is {device}, but Slurm tasks get only slurm.gpus: {slurm.gpus} CUDA GPUs; use auto"
+            "compute.device is cuda, but slurm.gpus is 0; raise it, so that Slurm allocates a GPU"
         )
     if slurm.gpus and device != "cpu":
         per_task = slurm.gpus // devices * options.compute.workers_per_gpu
