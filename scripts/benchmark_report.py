@@ -44,15 +44,14 @@ def made_up_result(depth: int, length: int, states: int, rng: np.random.Generato
     right = chance + (1 - chance) * (1 - np.tanh((positions - reach) / (0.15 * reach))) / 2
     right = rng.binomial(2048, right) / 2048
 
-    def figures(share: float) -> dict[str, float]:
+    def scores(share: float) -> dict[str, float]:
         now = chance + (right - chance) * share
         names = ("token_accuracy", "last_accuracy", "sequence_accuracy", "worst_accuracy", "loss")
         return dict(zip(names, (now.mean(), now[-1], now.prod(), now.min(), 1 - now.mean()), strict=True))
 
     pace = rng.uniform(5, 20)
     curve = [
-        {"step": 100 * n, "length": length, "train_loss": 1} | figures(np.tanh(n / pace))
-        for n in range(1, 51)
+        {"step": 100 * n, "length": length, "train_loss": 1} | scores(np.tanh(n / pace)) for n in range(1, 51)
     ]
     test = {"length": length, "words": 2048, "input": "uniform", "chance": chance, "last_chance": chance}
     test |= {"position_accuracy": right.tolist(), "position_chance": [chance] * length}
@@ -64,7 +63,7 @@ def made_up_result(depth: int, length: int, states: int, rng: np.random.Generato
         parameters=1000,
         device="cpu",
         versions={},
-        test=Scores(**test, **figures(1), frontier=int(np.cumprod(right >= 0.95).sum())),
+        test=Scores(**test, **scores(1), frontier=int(np.cumprod(right >= 0.95).sum())),
         sets={},
         curve=[Point(**point) for point in curve],
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from automata.errors import InputError, unknown_name
-from shortcuts.analysis.figures import depth_plots, frontier_plots, least_depth_plot, run_plots
+from shortcuts.analysis.figures import depth_plots, frontier_plots, least_depth_plot, run_plots, tracked_plots
 from shortcuts.analysis.figures.canvas import Panel, Sheet, draw
 from shortcuts.analysis.findings.study import Study
 from shortcuts.analysis.tabulation import published, tables
@@ -38,6 +38,9 @@ FIGURES: dict[str, Callable[[Study], Iterator[Panel]]] = {
     "other_lengths": run_plots.other_lengths,
     "other_inputs": run_plots.other_inputs,
     "corpus": depth_plots.corpus,
+    "tracked_quotients": tracked_plots.tracked_quotients,
+    "tracked_sets": tracked_plots.tracked_sets,
+    "tracked_metrics": tracked_plots.tracked_metrics,
 }
 
 
@@ -65,7 +68,7 @@ def figure(study: Study, name: str, *, page: int = 1) -> Sheet:
     """One of the report's figures, as a matplotlib figure. A page holds up to 20 panels.
 
     They are `accuracy`, `least_depth`, `frontier`, `frontier_law`, `positions`, `learning`, `quotients`,
-    `other_lengths`, `other_inputs` and `corpus`.
+    `other_lengths`, `other_inputs`, `corpus`, `tracked_quotients`, `tracked_sets` and `tracked_metrics`.
     """
     found = pages(study, name)
     if not found:

@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
 from shortcuts.analysis.findings.naming import shortened, spelt, varying
 from shortcuts.analysis.findings.study import Series, Study
+from shortcuts.analysis.findings.trials import Trial
 from shortcuts.analysis.tabulation.export import is_numeric, text_rows
 
 MAX_ROWS = 400  # of a table or list on the page; the files hold them all
@@ -30,10 +32,19 @@ class Picture:
     panels_left_out: int
 
 
+def _extrapolates(trial: Trial) -> bool:
+    return any(scores["length"] > trial.length for scores in trial.sets.values())
+
+
 def _cautions(series: Series) -> list[str]:
     """The task's own warnings, and those that only the results can give."""
     notes = [note for trial in series.trials for note in trial.run.record.notes]
-    notes += series.theory.notes
+    notes += [*series.theory.notes, *series.notes]
+    if any(trial.facts.get("stopped_early") and _extrapolates(trial) for trial in series.trials):
+        notes.append(
+            "Some runs stopped early. Scores on longer words can go on rising after the trained length is "
+            "mastered, so theirs may understate what the model can learn. Set train.stop_at to null to train on."
+        )
     if series.corpus:
         return notes
     if series.settings.data.last_only and series.metric != "last_accuracy":
@@ -47,7 +58,12 @@ def _cautions(series: Series) -> list[str]:
             "Raise train.stop_at, or match train.stop_metric to the report's metric."
         )
     for length, cells in series.scored.items():
-        if series.metric != "sequence_accuracy" and any(cell.chance >= series.threshold for cell in cells):
+        if any(trial.constant for cell in cells for trial in cell.ranked):
+            notes.append(
+                f"At length {length}, by {series.metric}, {WHY_CONSTANT}. Its runs are not called solved, and "
+                "give no least depth or law. Choose another label, input distribution or metric."
+            )
+        elif series.metric != "sequence_accuracy" and any(cell.chance >= series.threshold for cell in cells):
             notes.append(
                 f"At length {length} a constant guess reaches the threshold, so solving shows nothing."
             )

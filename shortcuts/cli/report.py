@@ -14,6 +14,7 @@ def show(report: "Report") -> None:
     from rich.console import Console
     from rich.table import Table
 
+    from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
     from shortcuts.analysis.findings.naming import shortened
     from shortcuts.analysis.tabulation.export import text_rows
 
@@ -32,6 +33,10 @@ def show(report: "Report") -> None:
     if "best" in shown:
         rule = f"{report.study.metric} >= {report.study.threshold:g}"
         print(f"Solved means {rule}. Best, chance and solving seeds are at the depth named.")
+    if constant := int((report.results["note"] == WHY_CONSTANT).sum()):
+        print(
+            f"Not called solved: {constant:,} run{'s' * (constant > 1)} whose chance is 1, as {WHY_CONSTANT}."
+        )
     counts = report.results["status"].value_counts()
     print(", ".join(f"{count:,} {status}" for status, count in counts.items()))
     print(f"Report: {report.path}")

@@ -10,6 +10,8 @@ from shortcuts.config.settings import Settings
 from shortcuts.records import Plan, Point, Record, Result, Scores
 from shortcuts.runs import Run
 
+VALIDATED = {"length", "loss", "token_accuracy", "last_accuracy", "sequence_accuracy", "worst_accuracy"}
+
 
 def scores(length, accuracy, *, frontier=None, **fields):
     frontier = (length if accuracy >= 0.95 else 0) if frontier is None else frontier
@@ -68,7 +70,8 @@ class Sweep:
         return run
 
     def _finish(self, run, test, more):
-        figures = test.model_dump(include=set(Point.model_fields))
+        shared = test.model_dump(include=VALIDATED)
+        points = more.get("curve", [{"step": 100}, {"step": 200}])
         Result(
             steps=200,
             stopped_early=more.get("stopped_early", False),
@@ -79,7 +82,8 @@ class Sweep:
             versions={},
             test=test,
             sets={name: scores(**fields) for name, fields in more.get("sets", {}).items()},
-            curve=[Point(step=step, train_loss=1.0, **figures) for step in (100, 200)],
+            curve=[Point(train_loss=1.0, **shared | point) for point in points],
+            **more.get("result", {}),
         ).write(run.result_file)
 
     def __fspath__(self):

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import re
 import subprocess
 import sys
@@ -146,7 +147,7 @@ def test_out_of_distribution_curves_run_along_length_and_weight(sweep):
     scores = {name: {"length": sets[name].get("length", 8), "accuracy": accuracies[name]} for name in sets}
     sweep.add(1.0, eval={"sets": sets}, sets=scores)
     study = load_study(sweep)
-    assert ([8, 32], [1.0, 0.6]) in drawn(study, "other_lengths")[0]
+    assert ([8, 32], [1.0, pytest.approx(0.6)]) in drawn(study, "other_lengths")[0]
     assert ([0.1, 0.5, 0.8], [0.7, 1.0, 0.8]) in drawn(study, "other_inputs")[0]
     row = contents.table(study, "results").iloc[0]
     assert (row["sets.long.token_accuracy"], row["sets.long.chance"], row["sets.long.length"]) == (
@@ -174,6 +175,8 @@ def test_every_figure_draws_for_odd_runs(sweep):
     sweep.add(0.5, length=3, test=gaps)
     for depth, frontier in {1: 0, 2: 5, 3: 20, 4: 70, 16: 1000}.items():
         sweep.add(0.5, "S3", depth=depth, length=1000, test={"quotients": [quotient], "frontier": frontier})
+    tracked = {"quotients": [quotient], "metrics": {"mine": None}, "sets": {"unscored": {"loss": None}}}
+    sweep.add(0.5, "S3", length=1000, seed=1, curve=[{"step": 1} | tracked])
     entropy = {"entropy": 0.4, "source_loss": 0.41}
     sets = {f"set {n}": {"length": 4 + n} | ({"weights": [1, n]} if n else {}) for n in range(6)}
     scores = {name: {"length": part["length"], "accuracy": 0.5, **entropy} for name, part in sets.items()}
@@ -230,3 +233,22 @@ def test_a_figure_that_no_run_gives_is_refused(sweep):
 def test_the_analysis_loads_no_torch():
     check = "import sys, shortcuts.analysis; assert not {'torch', 'matplotlib.pyplot'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_report_that_fits_nothing_loads_no_scipy(sweep):
+    sweep.add(1.0)
+    check = (
+        "import sys, shortcuts.analysis as a; a.table(a.load_study(sys.argv[1]), 'frontier_law');"
+        "assert 'scipy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", check, sweep], check=True)
+
+
+def test_nothing_is_drawn_past_the_edge_or_under_the_key(sweep):
+    for width in (8, 16, 32, 64):
+        sweep.add(0.5, Automaton.from_maps([[1, 0]], name="a long name " * 5), model={"width": width})
+    for name in ("accuracy", "frontier"):
+        sheet = figure(load_study(sweep), name)
+        boxes = [part.get_tightbbox() for part in (*sheet.axes, *sheet.legends)]
+        assert all(sheet.bbox.contains(*box.min) and sheet.bbox.contains(*box.max) for box in boxes)
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))

@@ -94,6 +94,7 @@ class Plot:
     def __init__(self, axes: Axes, key: Key) -> None:
         self.axes, self._key = axes, key
         self._log, self._span = False, 1.0
+        self.pinned_title = True  # of the y axis; false where its ticks may be too long for a fixed place
         self.room = 0.09  # the share of the x axis that the marks of one x may take
 
     def name(self, label: str, rank: Any = (1, 0), **style: Any) -> None:
@@ -191,7 +192,9 @@ def _add_key(figure: Figure, key: Key) -> float:
     return key_height / (height + key_height)
 
 
-def _add_titles(axes: Axes, panel: Panel, inches: float) -> None:
+def _add_titles(plot: Plot, panel: Panel, inches: float) -> None:
+    axes = plot.axes
+
     def beside(x: float, y: float) -> Any:
         return offset_copy(axes.transAxes, axes.get_figure(root=True), x, y, units="points")
 
@@ -202,7 +205,8 @@ def _add_titles(axes: Axes, panel: Panel, inches: float) -> None:
     axes.text(0, 1, subtitle, transform=beside(0, 6), in_layout=False, **style)
     # Left to itself, each label would measure every tick again whenever it is drawn.
     axes.xaxis.set_label_coords(0.5, 0, transform=beside(0, -19))
-    axes.yaxis.set_label_coords(0, 0.5, transform=beside(-32, 0))
+    if plot.pinned_title:
+        axes.yaxis.set_label_coords(0, 0.5, transform=beside(-32, 0))
 
 
 def columns_for(panels: int) -> int:
@@ -217,10 +221,12 @@ def draw(panels: Sequence[Panel]) -> Sheet:
         figure = Sheet(figsize=(columns * panel_width, rows * panel_height))
         FigureCanvasAgg(figure)  # one renderer for every measurement
         key: Key = {}
-        for place, panel in zip(figure.add_gridspec(rows, columns), panels, strict=False):
-            axes = figure.add_subplot(place)
-            panel.draw(Plot(axes, key))
-            _add_titles(axes, panel, panel_width - _Y_AXIS)
+        grid = figure.add_gridspec(rows, columns)
+        for index, panel in enumerate(panels):
+            axes = figure.add_subplot(grid[index])
+            plot = Plot(axes, key)
+            panel.draw(plot)
+            _add_titles(plot, panel, panel_width - _Y_AXIS)
             for artist in (*axes.spines.values(), *axes.lines, *axes.collections):
                 artist.set_in_layout(False)  # they lie inside the panel, and take time to measure
         bottom = _add_key(figure, key) if key else 0

@@ -13,6 +13,7 @@ from shortcuts.analysis.findings.least_depth import FAILED, UNFINISHED
 from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.tabulation.published import liu_row
 
+_UNKNOWN = {"token_accuracy": np.nan, "chance": np.nan}
 _STRIP = -0.08  # runs without a result are marked here, below any accuracy
 
 
@@ -57,7 +58,10 @@ def _quotients(series: Series, cells: list[Cell], names: list[str], plot: Plot) 
     _depth_axis(plot, series)
     marks.accuracy_axis(plot, "token_accuracy")
     for index, name in enumerate([None, *names]):
-        held = [[x.test if name is None else x.quotients[name] for x in cell.ranked] for cell in cells]
+        held = [
+            [x.test if name is None else x.quotients.get(name, _UNKNOWN) for x in cell.ranked]
+            for cell in cells
+        ]
         colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
         plot.swatch(name or "the state", index, colour, marker=marker)
         xs = plot.lane([cell.depth for cell in cells], index, len(names) + 1)

@@ -10,7 +10,7 @@ from shortcuts.analysis.figures import marks
 from shortcuts.analysis.figures.canvas import COLOURS, GREY, Panel, Plot
 from shortcuts.analysis.figures.marks import Style
 from shortcuts.analysis.findings.cells import Cell
-from shortcuts.analysis.findings.least_depth import FAILED, SOLVED, UNFINISHED, UNSOLVED
+from shortcuts.analysis.findings.least_depth import CONSTANT, FAILED, SOLVED, UNFINISHED, UNSOLVED
 from shortcuts.analysis.findings.study import Series, Study
 
 _BLUE = COLOURS[0]
@@ -24,7 +24,13 @@ _BUILT: Style = marks.MEDIAN | {
     "markersize": 7,
     "markerfacecolor": "none",
 }
-_OPEN_ENDS = {UNSOLVED: marks.BOUND | {"color": _BLUE}, FAILED: marks.FAILED, UNFINISHED: marks.UNFINISHED}
+_CONSTANT: Style = {"color": GREY, "linestyle": "", "marker": "o", "markerfacecolor": "none"}
+_OPEN_ENDS = {
+    CONSTANT: _CONSTANT,
+    UNSOLVED: marks.BOUND | {"color": _BLUE},
+    FAILED: marks.FAILED,
+    UNFINISHED: marks.UNFINISHED,
+}
 
 
 def _seed_depths(cells: list[Cell]) -> tuple[list[int], list[int]]:
@@ -33,7 +39,7 @@ def _seed_depths(cells: list[Cell]) -> tuple[list[int], list[int]]:
     deepest: dict[int, int] = {}
     for cell in cells:
         solving = dict.fromkeys(cell.solvers, cell.depth) | solving
-        deepest |= {trial.seed: cell.depth for trial in cell.ranked}
+        deepest |= {trial.seed: cell.depth for trial in cell.judged}
     return list(solving.values()), [depth for seed, depth in deepest.items() if seed not in solving]
 
 

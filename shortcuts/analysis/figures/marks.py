@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from shortcuts.analysis.figures.canvas import GREY, INK, Plot
+from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.study import Series
-from shortcuts.analysis.findings.trials import EXCESS
 
 Style = dict[str, Any]
 
@@ -30,7 +30,7 @@ FITS: dict[str, Style] = {
     "linear": {"color": INK, "linewidth": 0.9, "linestyle": (0, (5, 1.5, 1, 1.5))},
 }
 _TITLES = {"worst_accuracy": "worst position's accuracy", EXCESS: "loss above the source (nats)"}
-_LEAST_NATS = 0.05  # that a loss axis spans, so that sampling noise does not fill it
+_LEAST_NATS = 0.05  # that an axis of losses spans, so that sampling noise does not fill it
 _GOLDEN = 0.618
 
 
@@ -50,6 +50,15 @@ def loss_axis(plot: Plot, title: str, values: Sequence[float]) -> None:
     finite = [value for value in values if np.isfinite(value)] or [0.0]
     low, span = min(finite), max(max(finite) - min(finite), _LEAST_NATS)
     plot.y_axis(title, low - 0.08 * span, low + 1.08 * span)
+
+
+def free_axis(plot: Plot, title: str, values: Sequence[float]) -> None:
+    """For a user's metric, which may have any size."""
+    finite = [value for value in values if np.isfinite(value)] or [0.0]
+    margin = 0.08 * (max(finite) - min(finite) or abs(finite[0]) or 1.0)
+    plot.y_axis(title, min(finite) - margin, max(finite) + margin)
+    plot.axes.yaxis.set_major_formatter("{x:.4g}")
+    plot.pinned_title = False
 
 
 def excess_axis(plot: Plot, values: Sequence[float]) -> None:

@@ -3,7 +3,8 @@
 import math
 from statistics import fmean, median
 
-from shortcuts.analysis.findings.trials import EXCESS, Trial
+from shortcuts.analysis.findings.scores import EXCESS
+from shortcuts.analysis.findings.trials import Trial
 
 
 class Cell:
@@ -19,6 +20,7 @@ class Cell:
         self.best = self.scores[0] if scored else math.nan
         self.median = median(self.scores) if scored else math.nan
         self.chance = fmean(trial.chance for trial in scored) if scored else math.nan
-        self.solvers = [trial.seed for trial in scored if trial.metric != EXCESS and trial.score >= threshold]
+        self.solvers = [trial.seed for trial in scored if trial.solves(threshold)]
+        self.judged = [trial for trial in self.ranked if not trial.constant]  # evidence for or against
         self.failed = sum(trial.status == "failed" for trial in trials)
         self.unfinished = sum(trial.unfinished for trial in trials)

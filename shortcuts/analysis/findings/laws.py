@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from automata.errors import InputError
 from shortcuts.analysis.findings.regression import IntervalRegression, proportional, straight
-from shortcuts.analysis.findings.trials import Floats
+from shortcuts.analysis.findings.scores import Floats
 
 MARGIN = 3.0  # a law is ruled out when another is e^3 = 20 times as likely
 FLAT = 2.0  # "constant" is only named when a rise of this many layers is ruled out

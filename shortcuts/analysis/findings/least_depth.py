@@ -8,7 +8,8 @@ from itertools import takewhile
 from shortcuts.analysis.findings.cells import Cell
 
 SOLVED, UNSOLVED, FAILED, UNFINISHED = "solved", "unsolved at the greatest depth", "failed", "unfinished"
-UNSCORED = "not scored"
+UNSCORED, CONSTANT = "not scored", "constant task"
+WHY_CONSTANT = "the task is constant: one guess per position is always right, so there is nothing to solve"
 _Z = 1.959963984540054
 
 
@@ -60,21 +61,23 @@ def least_depth(cells: Sequence[Cell], threshold: float) -> LeastDepth:
     """`cells` are one series at one length, by rising depth.
 
     A depth is too shallow when some seed has a result, none solves, and no run that deep or shallower is
-    still to come. Failed runs are no evidence either way. As on any grid, a depth that is too shallow rules
-    out those below it.
+    still to come. Failed runs are no evidence either way, and nor are those on a constant task. As on any
+    grid, a depth that is too shallow rules out those below it.
     """
     solving = next((cell for cell in cells if cell.solvers), None)
     shallower = [cell for cell in cells if solving is None or cell.depth < solving.depth]
     settled = takewhile(lambda cell: not cell.unfinished, shallower)
-    above = max((cell.depth for cell in settled if cell.ranked), default=0)
+    above = max((cell.depth for cell in settled if cell.judged), default=0)
     if solving:
-        median = next((cell.depth for cell in cells if cell.median >= threshold), None)
+        median = next((cell.depth for cell in cells if cell.solvers and cell.median >= threshold), None)
         return LeastDepth(SOLVED, above, solving.depth, median, solving, _gaps(shallower))
-    if any(cell.unfinished for cell in cells):
+    deepest = next((cell for cell in reversed(cells) if cell.ranked), None)
+    if deepest and not any(cell.judged for cell in cells):
+        outcome = CONSTANT
+    elif any(cell.unfinished for cell in cells):
         outcome = UNFINISHED
     elif above == cells[-1].depth:
         outcome = UNSOLVED
     else:
         outcome = FAILED if cells[-1].failed else UNSCORED
-    deepest = next((cell for cell in reversed(cells) if cell.ranked), None)
     return LeastDepth(outcome, above, math.inf, None, deepest, _gaps(shallower))

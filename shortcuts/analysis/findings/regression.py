@@ -14,7 +14,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from shortcuts.analysis.findings.trials import Floats
+from shortcuts.analysis.findings.scores import Floats
 
 Shape = Callable[[float, Floats], tuple[Floats, Floats]]  # (rise, x) -> heights, and their slopes in the rise
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shortcuts.analysis.findings.extrapolation import differs_only_in_length
 from shortcuts.analysis.findings.study import Series
 from shortcuts.config.settings import EvalSet
 
@@ -19,18 +20,14 @@ class Axis:
     names: tuple[str, ...] = ()
 
 
-def _only_length(part: EvalSet) -> bool:
-    return part.length is not None and part == EvalSet(length=part.length)
-
-
 def symbol_shares(series: Series, name: str | None) -> list[float] | None:
     """Each symbol's probability in a set, if its symbols are drawn independently."""
     data, automaton = series.settings.data, series.theory.automaton
     part = EvalSet() if name is None else series.settings.eval.sets.get(name)
     if automaton is None or part is None:
         return None
-    held = (trial.test if name is None else trial.sets.get(name) for trial in series.trials)
-    if "walk" in next((figures["input"] for figures in held if figures), ""):
+    held = (trial.scores_on(name) for trial in series.trials)
+    if "walk" in next((scores["input"] for scores in held if scores), ""):
         return None
     by_state = data.state_weights if part.state_weights is None else part.state_weights
     if by_state or part.file or data.file or part.free_share not in (None, data.free_share):
@@ -46,14 +43,16 @@ def length_axis(series: Series, length: int) -> Axis | None:
     """The sets that differ from training in length alone."""
     parts = series.settings.eval.sets
     places: dict[str | None, float] = {
-        name: part.length or length for name, part in parts.items() if _only_length(part)
+        name: part.length or length for name, part in parts.items() if differs_only_in_length(part)
     }
     return Axis("length of the scored words", {TRAINED: length} | places) if places else None
 
 
 def input_axis(series: Series, length: int) -> Axis | None:
     """The other sets: along one symbol's probability where that tells them apart, and otherwise by name."""
-    parts = {name: part for name, part in series.settings.eval.sets.items() if not _only_length(part)}
+    parts = {
+        name: part for name, part in series.settings.eval.sets.items() if not differs_only_in_length(part)
+    }
     if not parts:
         return None
     names = [TRAINED, *parts]

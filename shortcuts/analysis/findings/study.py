@@ -12,11 +12,13 @@ from typing import Any, get_args
 
 from automata.errors import InputError, unknown_name
 from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.extrapolation import Extrapolation
 from shortcuts.analysis.findings.laws import Comparison, fit_depth_law, fit_frontier_law
-from shortcuts.analysis.findings.least_depth import LeastDepth, least_depth
+from shortcuts.analysis.findings.least_depth import CONSTANT, WHY_CONSTANT, LeastDepth, least_depth
 from shortcuts.analysis.findings.naming import Flat, flat_settings, series_labels, settings_key, task_keys
+from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.theory import VERDICTS, Theory
-from shortcuts.analysis.findings.trials import EXCESS, Trial, read_trial
+from shortcuts.analysis.findings.trials import Trial, read_trial
 from shortcuts.config.settings import Metric, Settings
 from shortcuts.records import Record
 from shortcuts.runs import Run, read_sweep
@@ -33,6 +35,7 @@ class Series:
     theory: Theory
     trials: list[Trial]
     threshold: float
+    notes: tuple[str, ...] = ()
 
     @property
     def settings(self) -> Settings:
@@ -72,17 +75,28 @@ class Series:
         return {length: least_depth(cells, self.threshold) for length, cells in self.cells.items()}
 
     @cached_property
+    def constant_lengths(self) -> list[int]:
+        return [length for length, found in self.least_depths.items() if found.outcome == CONSTANT]
+
+    @cached_property
     def depth_law(self) -> Comparison:
+        """A length at which the task is constant brackets nothing, and so is left out."""
         found = self.least_depths
-        return fit_depth_law(
+        law = fit_depth_law(
             list(found), [x.above for x in found.values()], [x.at_most for x in found.values()]
         )
+        if self.constant_lengths and not law.fits:
+            lengths = ", ".join(map(str, self.constant_lengths))
+            return Comparison(f"{law.conclusion}; at length {lengths} {WHY_CONSTANT}")
+        return law
 
     @cached_property
     def frontier_law(self) -> Comparison:
         """From the runs at the greatest length that has a result."""
         length = max(self.scored)
-        trials = [trial for cell in self.scored[length] for trial in cell.ranked]
+        if length in self.constant_lengths:
+            return Comparison(f"no fit: {WHY_CONSTANT}")
+        trials = [trial for cell in self.scored[length] for trial in cell.judged]
         return fit_frontier_law([x.depth for x in trials], [x.test["frontier"] for x in trials], length)
 
     @cached_property
@@ -149,6 +163,13 @@ def _distinct(runs: Iterable[Run]) -> list[Run]:
     return list(kept.values())
 
 
+def _read_series(label: str, runs: list[Run], metric: str, threshold: float) -> Series:
+    theory = Theory(runs)
+    extrapolation = Extrapolation(theory.automaton)
+    trials = [read_trial(run, metric, extrapolation) for run in runs]
+    return Series(label, runs[0].record, theory, trials, threshold, tuple(sorted(extrapolation.notes)))
+
+
 def _sort_into_series(runs: list[Run], metric: str, threshold: float) -> list[Series]:
     tasks = task_keys([run.record for run in runs])
     groups: dict[Any, list[Run]] = defaultdict(list)
@@ -156,7 +177,7 @@ def _sort_into_series(runs: list[Run], metric: str, threshold: float) -> list[Se
         groups[task, settings_key(run.record)].append(run)
     labels = series_labels([held[0].record for held in groups.values()])
     found = [
-        Series(label, held[0].record, Theory(held), [read_trial(run, metric) for run in held], threshold)
+        _read_series(label, held, metric, threshold)
         for label, held in zip(labels, groups.values(), strict=True)
     ]
     tables = {digest: index for index, digest in enumerate(dict.fromkeys(run.record.digest for run in runs))}

@@ -29,13 +29,22 @@ def _constructed(automaton: Automaton, length: int, label: str) -> tuple[int, st
         return error.with_traceback(None)
 
 
+def _checked_automaton(run: Run) -> Automaton:
+    """A damaged file may still hold an automaton, but not the one that was trained."""
+    automaton, data = run.automaton, run.settings.data
+    if automaton.digest != run.record.digest:
+        raise InputError(f"{run.folder / 'automaton.json'} is damaged: its table is not the run's")
+    automaton.label(data.label)  # refuses one that has lost it
+    return automaton
+
+
 def _saved_automaton(runs: Iterable[Run]) -> Automaton | str:
-    """The first copy that can be read, or why there is none."""
+    """The first copy that is whole, or why there is none."""
     reason = "no run has begun"
     for run in runs:
         if run.settings_file.exists():
             try:
-                return run.automaton
+                return _checked_automaton(run)
             except (InputError, OSError) as error:
                 reason = str(error)
     return reason
@@ -47,9 +56,9 @@ class Theory:
     def __init__(self, runs: Iterable[Run]) -> None:
         saved = _saved_automaton(runs)
         self.automaton = None if isinstance(saved, str) else saved
-        found = InputError(saved) if isinstance(saved, str) else _verdict(saved)
+        found = None if isinstance(saved, str) else _verdict(saved)
         self.verdict = found if isinstance(found, str) else UNKNOWN
-        self.notes = [] if isinstance(found, str) else [f"The verdict is not known: {found}"]
+        self.notes = [] if isinstance(found, str) else [f"The verdict is not known: {found or saved}"]
 
     def constructed(self, length: int, label: str) -> tuple[int, str] | None:
         """The depth and method of the exact transformer."""

@@ -6,34 +6,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from automata.errors import InputError
-from shortcuts.records import Result, Scores
+from shortcuts.analysis.findings.dynamics import Dynamics, read_dynamics, thinned
+from shortcuts.analysis.findings.extrapolation import Extrapolation, trained_length
+from shortcuts.analysis.findings.scores import CHANCE, EXCESS, FlatScores, Floats, flatten, flaw
+from shortcuts.records import Result
 from shortcuts.runs import Run
 
-Floats = NDArray[np.float64]
-FlatScores = dict[str, Any]  # the scalar fields of `Scores`, with NaN where nothing was scored
-
-EXCESS = "excess_loss"
-# The best guess of a whole word is not recorded. It is right at most as often as at its worst position.
-CHANCE = {
-    "token_accuracy": "chance",
-    "last_accuracy": "last_chance",
-    "worst_accuracy": "worst_chance",
-    "sequence_accuracy": "worst_chance",
-    EXCESS: "entropy",
+_FACTS = {
+    "steps",
+    "stopped_early",
+    "trained_length",
+    "seconds",
+    "parameters",
+    "device",
+    "continued_from",
+    "engine",
 }
-_CURVE_POINTS = 200
-
-
-def _figures(scores: Scores) -> FlatScores:
-    dumped = scores.model_dump(exclude={"position_accuracy", "position_chance", "quotients"})
-    figures = {key: math.nan if value is None else value for key, value in dumped.items()}
-    figures["worst_chance"] = min((x for x in scores.position_chance if x is not None), default=math.nan)
-    # The source's loss on the very same words cancels most of the sampling noise.
-    figures[EXCESS] = scores.loss - figures["entropy" if scores.source_loss is None else "source_loss"]
-    return figures
+_CERTAIN = 1 - 1e-9  # a chance of 1, to rounding
 
 
 @dataclass
@@ -49,7 +40,9 @@ class Trial:
     sets: dict[str, FlatScores] = field(default_factory=dict)
     quotients: dict[str, FlatScores] = field(default_factory=dict)
     positions: Floats = field(default_factory=lambda: np.empty((2, 0)))  # accuracy, chance
-    curve: Floats = field(default_factory=lambda: np.empty((2, 0)))  # step, validation figure
+    curve: Floats = field(default_factory=lambda: np.empty((2, 0)))  # step, validation score
+    dynamics: Dynamics = field(default_factory=Dynamics)
+    trained_length: int = 0
 
     @property
     def depth(self) -> int:
@@ -75,29 +68,56 @@ class Trial:
     def unfinished(self) -> bool:
         return self.status not in ("done", "failed")
 
-    def _take(self, result: Result) -> None:
-        self.facts = result.model_dump(
-            include={"steps", "stopped_early", "trained_length", "seconds", "parameters", "device"}
-        )
-        self.test = _figures(result.test)
-        self.sets = {name: _figures(scores) for name, scores in result.sets.items()}
+    @property
+    def constant(self) -> bool:
+        """Whether a constant guess per position is always right, so that the score shows nothing."""
+        return self.metric != EXCESS and self.chance >= _CERTAIN
+
+    def solves(self, threshold: float) -> bool:
+        return self.metric != EXCESS and self.score >= threshold and not self.constant
+
+    def scores_on(self, name: str | None) -> FlatScores:
+        """Those on a named set, or on the test words. It is empty if this run was not scored on them."""
+        return self.test if name is None else self.sets.get(name, {})
+
+    def _take(self, result: Result, extrapolation: Extrapolation) -> None:
+        def scores(name: str | None) -> FlatScores:
+            whole = flatten(result.test if name is None else result.sets[name])
+            return whole | extrapolation.beyond(result, self.run.settings, name)
+
+        self.facts, self.trained_length = result.model_dump(include=_FACTS), trained_length(result)
+        self.test, self.sets = scores(None), {name: scores(name) for name in result.sets}
         self.quotients = {quotient.name: quotient.model_dump() for quotient in result.test.quotients}
         self.positions = np.array([result.test.position_accuracy, result.test.position_chance], dtype=float)
-        stride = len(result.curve) // _CURVE_POINTS + 1
-        points = result.curve[::-stride][::-1]
-        name = "loss" if self.metric == EXCESS else self.metric
+        points, name = thinned(result.curve), "loss" if self.metric == EXCESS else self.metric
         self.curve = np.array([[x.step for x in points], [getattr(x, name) for x in points]], dtype=float)
+        self.dynamics = read_dynamics(result)
 
 
-def read_trial(run: Run, metric: str) -> Trial:
+def _checked_result(run: Run) -> Result | None:
+    """A damaged file may still be JSON of the right form."""
+    result = run.result()
+    if result is None:
+        return None
+    flaws = [flaw(scores) for scores in (result.test, *result.sets.values())]
+    if result.trained_length < 1:
+        flaws.append("its trained_length is less than 1")
+    if found := next(filter(None, flaws), None):
+        raise InputError(f"{run.result_file} is damaged: {found}")
+    return result
+
+
+def read_trial(run: Run, metric: str, extrapolation: Extrapolation | None = None) -> Trial:
     """A run whose files cannot be read counts as failed, so that it does not cost the others their report."""
-    trial = Trial(run, EXCESS if run.settings.data.objective == "next_symbol" else metric, run.status())
+    metric = EXCESS if run.settings.data.objective == "next_symbol" else metric
     try:
-        if trial.status == "done" and (result := run.result()):
-            trial._take(result)
-        elif trial.status == "failed" and (failure := run.failure()):
-            trial.cause = failure.cause
-    except InputError as error:
+        status = run.status()
+        result = _checked_result(run) if status == "done" else None
+        failure = run.failure() if status == "failed" else None
+    except (InputError, OSError) as error:
         warnings.warn(f"{error}; the report counts this run as failed", stacklevel=2)
-        trial.status, trial.cause = "failed", str(error)
+        return Trial(run, metric, "failed", str(error))
+    trial = Trial(run, metric, status, failure.cause if failure else "")
+    if result:
+        trial._take(result, extrapolation or Extrapolation(None))
     return trial

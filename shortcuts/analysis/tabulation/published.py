@@ -1,4 +1,4 @@
-"""Published figures, set beside the series that train the same automaton on the same task."""
+"""Published scores, set beside the series that train the same automaton on the same task."""
 
 import csv
 from collections.abc import Iterator
@@ -8,14 +8,15 @@ from statistics import fmean, median
 
 from automata.catalog import LIU_2022, build
 from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.scores import FlatScores
 from shortcuts.analysis.findings.shifts import symbol_shares
 from shortcuts.analysis.findings.study import Series, Study
-from shortcuts.analysis.findings.trials import FlatScores
 from shortcuts.analysis.tabulation.results import Row
 
 LIU_LENGTH = 100
 _LIU = "Liu et al. (arXiv 2210.10749)"
 _SPARSE_S5 = {0.25: "about 0.88", 0.125: "about 0.11"}
+_OTHER_COLUMNS = ("series", "experiment", "here", "published", "source")
 _PAPER_MODEL = "Their model is far larger, and trained far longer, than this toolkit's default."
 
 
@@ -77,11 +78,11 @@ def published(study: Study) -> Iterator[Row]:
                 }
 
 
-def _ours(cell: Cell, figures: list[FlatScores]) -> str:
-    scores = [held["token_accuracy"] for held in figures]
+def _ours(cell: Cell, by_seed: list[FlatScores]) -> str:
+    values = [scores["token_accuracy"] for scores in by_seed]
     return (
-        f"best {max(scores):.4f}, median {median(scores):.4f} of {len(scores)} at depth {cell.depth}, "
-        f"length {figures[0]['length']}; chance {fmean(held['chance'] for held in figures):.4f}"
+        f"best {max(values):.4f}, median {median(values):.4f} of {len(values)} at depth {cell.depth}, "
+        f"length {by_seed[0]['length']}; chance {fmean(scores['chance'] for scores in by_seed):.4f}"
     )
 
 
@@ -96,10 +97,10 @@ def _sparse_labels(series: Series) -> Iterator[tuple[str, str, str, str]]:
 def _parity_shift(series: Series) -> Iterator[tuple[str, str, str, str]]:
     if 40 in series.scored and series.settings.data.keep == 1 and series.record.digest == _digest("parity"):
         cell = series.scored[40][-1]
-        for name, figures in cell.ranked[0].sets.items():
+        for name, scores in cell.ranked[0].sets.items():
             shares = symbol_shares(series, name)
-            if figures["length"] == 40 and shares and abs(shares[1] - 0.05) < 1e-9:
-                ours = _ours(cell, [trial.sets[name] for trial in cell.ranked])
+            if scores["length"] == 40 and shares and abs(shares[1] - 0.05) < 1e-9:
+                ours = _ours(cell, [trial.sets[name] for trial in cell.ranked if name in trial.sets])
                 theirs = "1" if series.settings.model.kind == "lstm" else "about 0.82"
                 yield "parity at P(1) = 0.05, trained on fair bits", ours, theirs, f"{_LIU}. {_PAPER_MODEL}"
 
@@ -124,10 +125,4 @@ def published_other(study: Study) -> Iterator[Row]:
             and series.settings.model.kind in ("transformer", "lstm")
         ):
             for found in (*_sparse_labels(series), *_parity_shift(series), *_log_depth(series)):
-                yield dict(
-                    zip(
-                        ("series", "experiment", "here", "published", "source"),
-                        (series.label, *found),
-                        strict=True,
-                    )
-                )
+                yield dict(zip(_OTHER_COLUMNS, (series.label, *found), strict=True))

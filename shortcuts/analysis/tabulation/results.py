@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
 from shortcuts.analysis.findings.naming import varying
+from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.study import Series, Study
-from shortcuts.analysis.findings.trials import EXCESS, Trial
+from shortcuts.analysis.findings.trials import Trial
 
 Row = dict[str, Any]
 
@@ -15,10 +17,18 @@ _ALWAYS = (
     *("run", "automaton", "depth", "length", "seed", "status", "steps", "token_accuracy", "last_accuracy"),
     *("sequence_accuracy", "chance", "frontier", "worst_accuracy", "last_chance", "worst_chance", "loss"),
     *("solved", "series", "verdict", "cause", "input", "words", "stopped_early", "trained_length"),
-    *("seconds", "parameters", "device", "digest", "folder"),
+    *("seconds", "parameters", "device", "digest", "folder", "continued_from", "engine", "note"),
 )
 _CORPUS = ("entropy", "source_loss", EXCESS)
 _KINDS = {int: "Int64", bool: "boolean"}
+
+
+def _dtype(values: list[Any]) -> Any:
+    """None leaves the choice to pandas."""
+    kinds = {type(value) for value in values if value is not None}
+    if not kinds:
+        return float
+    return _KINDS.get(kinds.pop()) if len(kinds) == 1 else None
 
 
 def frame(rows: Iterable[Row], columns: Iterable[str] = ()) -> pd.DataFrame:
@@ -27,16 +37,13 @@ def frame(rows: Iterable[Row], columns: Iterable[str] = ()) -> pd.DataFrame:
     data = {}
     for name in dict.fromkeys([*columns, *(key for row in rows for key in row)]):
         values = [row.get(name) for row in rows]
-        kinds = {type(value) for value in values if value is not None}
-        data[name] = pd.Series(
-            values, dtype=_KINDS.get(kinds.pop()) if len(kinds) == 1 else None if kinds else float
-        )
+        data[name] = pd.Series(values, dtype=_dtype(values))
     return pd.DataFrame(data)
 
 
 def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
-    def kept(figures: Row, prefix: str = "") -> Row:
-        return {prefix + key: value for key, value in figures.items() if series.corpus or key not in _CORPUS}
+    def kept(scores: Row, prefix: str = "") -> Row:
+        return {prefix + key: value for key, value in scores.items() if series.corpus or key not in _CORPUS}
 
     row = kept(trial.test) | trial.facts
     row |= {
@@ -46,19 +53,20 @@ def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
         "length": trial.length,
         "seed": trial.seed,
         "status": trial.status,
-        "solved": None if series.corpus or pd.isna(trial.score) else trial.score >= series.threshold,
+        "solved": None if series.corpus or pd.isna(trial.score) else trial.solves(series.threshold),
         "series": series.label,
         "verdict": series.theory.verdict,
         "cause": trial.cause or None,
+        "note": WHY_CONSTANT if trial.constant else None,
         "digest": series.record.digest[:12],
         "folder": str(trial.run.folder),
     }
     row |= {key: series.flat[key] for key in keys}
-    for name, figures in trial.sets.items():
-        row |= kept(figures, f"sets.{name}.")
-    for name, figures in trial.quotients.items():
+    for name, scores in trial.sets.items():
+        row |= kept(scores, f"sets.{name}.")
+    for name, scores in trial.quotients.items():
         row |= {
-            f"quotients.{name}.{key}": figures[key] for key in ("token_accuracy", "last_accuracy", "chance")
+            f"quotients.{name}.{key}": scores[key] for key in ("token_accuracy", "last_accuracy", "chance")
         }
     return row
 

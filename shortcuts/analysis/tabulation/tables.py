@@ -7,9 +7,9 @@ from statistics import fmean, median
 
 from shortcuts.analysis.findings.cells import Cell
 from shortcuts.analysis.findings.laws import Comparison
-from shortcuts.analysis.findings.least_depth import SOLVED, wilson
+from shortcuts.analysis.findings.least_depth import CONSTANT, SOLVED, wilson
+from shortcuts.analysis.findings.scores import BEYOND, CHANCE, EXCESS, FlatScores
 from shortcuts.analysis.findings.study import Series, Study
-from shortcuts.analysis.findings.trials import CHANCE, EXCESS, FlatScores
 from shortcuts.analysis.tabulation.results import Row
 
 
@@ -25,24 +25,26 @@ def _by_seed(values: dict[int, float], style: str = ".4f") -> str:
     return "; ".join(f"{seed}: {values[seed]:{style}}" for seed in sorted(values))
 
 
-def _over_seeds(figures: dict[int, FlatScores], metric: str, chance: str) -> Row:
-    """Best, median and every seed's value of one figure."""
-    values = {seed: held[metric] for seed, held in figures.items() if not math.isnan(held[metric])}
+def _over_seeds(scores: dict[int, FlatScores], metric: str, chance: str) -> Row:
+    """Best, median and every seed's value of one score."""
+    values = {seed: held[metric] for seed, held in scores.items() if not math.isnan(held[metric])}
     known = list(values.values()) or [math.nan]
     return {
         "metric": metric,
         "best": min(known) if metric == EXCESS else max(known),
         "median": median(known),
-        "entropy" if metric == EXCESS else "chance": fmean([figures[x][chance] for x in values] or known),
+        "entropy" if metric == EXCESS else "chance": fmean([scores[x][chance] for x in values] or known),
         "seeds": len(values),
         "by_seed": _by_seed(values),
     }
 
 
-def _share(cell: Cell) -> Row:
+def _share(cell: Cell | None) -> Row:
+    if cell is None:
+        return dict.fromkeys(("solved", "seeds", "share", "share_low", "share_high"))
     solved, seeds = len(cell.solvers), len(cell.ranked)
-    low, high = wilson(solved, seeds)
-    share = solved / seeds if seeds else math.nan
+    low, high = wilson(solved, len(cell.judged))
+    share = solved / len(cell.judged) if cell.judged else math.nan
     return {"solved": solved, "seeds": seeds, "share": share, "share_low": low, "share_high": high}
 
 
@@ -101,11 +103,7 @@ def least_depth(study: Study) -> Iterator[Row]:
                 "best_seed": cell and cell.ranked[0].seed,
                 "median": cell and cell.median,
                 "chance": cell and cell.chance,
-                **(
-                    _share(cell)
-                    if cell
-                    else dict.fromkeys(("solved", "seeds", "share", "share_low", "share_high"))
-                ),
+                **_share(cell),
                 "missing": found.gaps or None,
             }
 
@@ -159,12 +157,30 @@ def quotients(study: Study) -> Iterator[Row]:
             yield named | {"quotient": name, "classes": first["classes"]} | spread
 
 
+def _beyond(cell: Cell, name: str, metric: str) -> Row:
+    """Over the positions beyond each seed's own training length, for the seeds that the set takes past it."""
+    trials = [trial for trial in cell.ranked if BEYOND[metric] in trial.scores_on(name)]
+    if not trials:
+        return {}
+    held = {trial.seed: trial.sets[name] for trial in trials}
+    renamed = {seed: scores | {metric: scores[BEYOND[metric]]} for seed, scores in held.items()}
+    spread = _over_seeds(renamed, metric, "beyond_chance")
+    kept = {
+        f"beyond_{key}": spread[key]
+        for key in ("metric", "best", "median", "chance", "by_seed")
+        if key in spread
+    }
+    lengths = sorted({trial.trained_length for trial in trials})
+    return {"trained_length": ", ".join(map(str, lengths))} | kept
+
+
 def sets(study: Study) -> Iterator[Row]:
     for one, cell, named in _cells(study.series):
-        for name, first in cell.ranked[0].sets.items():
+        for name, example in {name: x for trial in cell.ranked for name, x in trial.sets.items()}.items():
             held = {trial.seed: trial.sets[name] for trial in cell.ranked if name in trial.sets}
-            words = {"set": name, "set_length": first["length"], "set_input": first["input"]}
-            yield named | words | _over_seeds(held, one.metric, CHANCE[one.metric])
+            words = {"set": name, "set_length": example["length"], "set_input": example["input"]}
+            whole = _over_seeds(held, one.metric, CHANCE[one.metric])
+            yield named | words | whole | _beyond(cell, name, EXCESS if one.corpus else "token_accuracy")
 
 
 def corpus(study: Study) -> Iterator[Row]:
@@ -226,6 +242,6 @@ def summary(study: Study) -> Iterator[Row]:
                     "least depth": str(found),
                     "best": f"{cell.best:.4f}",
                     "chance": f"{cell.chance:.3f}",
-                    "seeds": f"{len(cell.solvers)}/{len(cell.ranked)}",
+                    "seeds": None if found.outcome == CONSTANT else f"{len(cell.solvers)}/{len(cell.ranked)}",
                     "depth:frontier": _frontiers(scored),
                 }
