@@ -193,4 +193,6 @@ def describe_model(layout: Layout, *, automaton: str, label: str, method: Method
     )
 
 
-Description, describe = ModelDescription, describe_model  # their names in release 0.1
+# Their names in release 0.1.
+Description = ModelDescription
+describe = describe_model
