@@ -42,7 +42,7 @@ def test_loss_gradients_and_logits(case, seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("length", [255, 256, 283])
+@pytest.mark.parametrize("length", [95, 96, 283])
 def test_long_words_on_both_sides_of_keeping_the_weights(case, seed, length):
     c = case(seed, depth=2, heads=2, activation="gelu")
     assert_matches(c, c.batch(2, length))

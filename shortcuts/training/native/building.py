@@ -16,7 +16,8 @@ SOURCE = Path(__file__).parent / "source"
 _THIS_CPU = "-march=native" if platform.machine().lower() in ("x86_64", "amd64") else "-mcpu=native"
 _FLAGS = (
     "-std=c++17",
-    "-O3",
+    "-O2",
+    "-ftree-vectorize",
     _THIS_CPU,
     "-ffp-contract=fast",
     "-fno-math-errno",

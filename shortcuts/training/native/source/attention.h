@@ -1,7 +1,7 @@
 // Causal attention, for words that lie one after another along the token axis.
 //
-// A lane is a query. A block of LANES queries meets each earlier key in turn, so the softmax runs down a column
-// of vectors. When the length is no multiple of LANES, the short block is the first, which has the fewest keys.
+// A lane is a query. A block of queries meets each earlier key in turn, so the softmax runs down a column of
+// vectors. When the length is no multiple of the block, the short block is the first, which has the fewest keys.
 // Its spare lanes spill into later tokens, and these are written afterwards.
 #pragma once
 
@@ -9,16 +9,20 @@
 #include "products.h"
 
 class Attention {
+public:
+    static constexpr long BLOCK = LANES == 16 ? 32 : 24;  // queries; one vector alone would wait on its broadcasts
+
+private:
     // Up to this length the forward pass keeps its weights. Beyond it the backward pass computes them again, so
     // that memory is linear in the length.
-    static constexpr long LONGEST_KEPT = 256;
+    static constexpr long LONGEST_KEPT = 96;
 
     long heads, width;  // of one head
     bool biased;
     float scale;
     long length = 0;
-    Buffer dscores;                                  // (keys, LANES)
-    Buffer turned_q, turned_dy, turned_dk, turned_dv;  // (length, width)
+    Buffer dscores;  // (keys, queries)
+    Buffer turned;   // (queries, keys)
 
     struct Head {
         Matrix q, k, v;  // (width, length)
@@ -29,26 +33,50 @@ class Attention {
         return {part(0), part(1), part(2)};
     }
 
-    long first_block() const { return (length - 1) % LANES + 1; }
+    long first_block() const { return (length - 1) % BLOCK + 1; }
     bool keeps() const { return length <= LONGEST_KEPT; }
 
-    // The weights (end, LANES) that the queries from `start` give to the keys before `end`.
-    void softmax(Matrix weights, Head in, long start, long end, float slope) const {
-        multiply_strip<1>(weights, ASSIGN, transposed(in.k), in.q.from(0, start), end, width);
-        vec top = splat(-INFINITY), total = {}, distance = lane_numbers() + float(start);
-        for (long key = 0; key < end; key++, distance -= 1) {
-            vec score = load(weights[key]) * (scale * LOG2_E) - distance * (slope * LOG2_E);
-            if (key > start) score = distance < 0 ? splat(-INFINITY) : score;
-            top = maximum(top, score);
-            store(weights[key], score);
+    // The weights (keys, queries) that the queries from `start` to `end` give to the keys before `end`.
+    void find_weights(Matrix weights, Head in, long start, long end, float slope) const {
+        multiply(weights, ASSIGN, transposed(in.k), in.q.from(0, start), end, end - start, width);
+        for (long first = start; first < end; first += LANES) softmax(weights.from(0, first - start), first, end, slope);
+    }
+
+    // In place, down the column of the queries from `first`.
+    void softmax(Matrix column, long first, long end, float slope) const {
+        long seen = least(first + LANES, end);
+        if (biased) {
+            vec distance = lane_numbers() + float(first);
+            for (long key = 0; key < seen; key++, distance -= 1)
+                store(column[key], load(column[key]) - distance * (slope / scale));
         }
-        for (long key = 0; key < end; key++) {
-            vec odds = power_of_two(load(weights[key]) - top);
+        vec top = splat(-INFINITY), total = {}, lead = lane_numbers();
+        for (long key = 0; key < first; key++) top = maximum(top, load(column[key]));
+        for (long key = first; key < seen; key++, lead -= 1) {
+            vec score = lead < 0 ? splat(-INFINITY) : load(column[key]);
+            top = maximum(top, score);
+            store(column[key], score);
+        }
+        float to_base_two = scale * LOG2_E;
+        for (long key = 0; key < seen; key++) {
+            vec odds = power_of_two((load(column[key]) - top) * to_base_two);
             total += odds;
-            store(weights[key], odds);
+            store(column[key], odds);
         }
         vec share = 1 / total;
-        for (long key = 0; key < end; key++) store(weights[key], load(weights[key]) * share);
+        for (long key = 0; key < seen; key++) store(column[key], load(column[key]) * share);
+        for (long key = seen; key < end; key++) store(column[key], vec{});
+    }
+
+    // `gradient` comes in as that of the weights, and leaves as that of the unscaled scores.
+    void softmax_backward(Matrix gradient, Matrix weights, Matrix out, Matrix dout, long queries, long keys) const {
+        for (long t = 0; t < queries; t += LANES) {
+            vec mean = {};  // of the weights' gradients, under the weights
+            for (long i = 0; i < width; i++) mean += load(out[i] + t) * load(dout[i] + t);
+            vec factor = splat(scale);
+            for (long key = 0; key < keys; key++)
+                store(gradient[key] + t, (load(gradient[key] + t) - mean) * load(weights[key] + t) * factor);
+        }
     }
 
 public:
@@ -57,14 +85,14 @@ public:
 
     void prepare(long word_length) {
         length = word_length;
-        dscores.resize(length, LANES);
-        for (Buffer* turned : {&turned_q, &turned_dy, &turned_dk, &turned_dv}) turned->resize(length, width);
+        dscores.resize(length, BLOCK);
+        turned.resize(BLOCK, length);
     }
 
-    // The rows, each of LANES floats, that `weights` needs below.
+    // The rows, each of BLOCK floats, that `weights` needs below.
     long weight_rows(long words) const {
-        long blocks = divide_up(length, LANES);
-        return keeps() ? words * heads * blocks * (first_block() + length) / 2 : length;
+        long blocks = divide_up(length, BLOCK);
+        return keeps() ? words * heads * (blocks * (first_block() + length) / 2) : length;
     }
 
     void forward(Matrix y, Matrix weights, Matrix qkv, long words, bool training) const {
@@ -73,9 +101,9 @@ public:
             for (long word = 0; word < words; word++) {
                 Head in = head_of(qkv, head, word);
                 Matrix out = y.from(head * width, word * length);
-                for (long start = 0, end = first_block(); start < length; start = end, end += LANES) {
-                    softmax(weights, in, start, end, slope);
-                    multiply_strip<1>(out.from(0, start), ASSIGN, plain(in.v), weights, width, end);
+                for (long start = 0, end = first_block(); start < length; start = end, end += BLOCK) {
+                    find_weights(weights, in, start, end, slope);
+                    multiply(out.from(0, start), ASSIGN, plain(in.v), weights, width, end - start, end);
                     if (training && keeps()) weights = weights.from(end);
                 }
             }
@@ -83,30 +111,25 @@ public:
     }
 
     void backward(Matrix dqkv, Matrix weights, Matrix qkv, Matrix y, Matrix dy, long words) {
+        std::memset(dqkv[heads * width], 0, 2 * heads * width * dqkv.stride * sizeof(float));
         for (long head = 0; head < heads; head++) {
             float slope = biased ? alibi_slope(head, heads) : 0;
             for (long word = 0; word < words; word++) {
                 Head in = head_of(qkv, head, word), din = head_of(dqkv, head, word);
-                Matrix out = y.from(head * width, word * length), dout = dy.from(head * width, word * length);
-                // The gradients of keys and values sum over queries, so there a lane is a coordinate.
-                transpose(turned_q, in.q, width, length);
-                transpose(turned_dy, dout, width, length);
-                turned_dk.clear(length);
-                turned_dv.clear(length);
-                for (long start = 0, end = first_block(); start < length; start = end, end += LANES) {
-                    if (!keeps()) softmax(weights, in, start, end, slope);
-                    multiply_strip<1>(dscores, ASSIGN, transposed(in.v), dout.from(0, start), end, width);
-                    vec mean = {};  // of the weights' gradients, under the weights
-                    for (long i = 0; i < width; i++) mean += load(out[i] + start) * load(dout[i] + start);
-                    for (long key = 0; key < end; key++)
-                        store(dscores[key], (load(dscores[key]) - mean) * load(weights[key]) * scale);
-                    multiply_strip<1>(din.q.from(0, start), ASSIGN, plain(in.k), dscores, width, end);
-                    multiply(turned_dk, ADD, plain(dscores), turned_q.from(start), end, width, end - start);
-                    multiply(turned_dv, ADD, plain(weights), turned_dy.from(start), end, width, end - start);
+                for (long start = 0, end = first_block(); start < length; start = end, end += BLOCK) {
+                    long queries = end - start, token = word * length + start;
+                    Matrix out = y.from(head * width, token), dout = dy.from(head * width, token);
+                    if (!keeps()) find_weights(weights, in, start, end, slope);
+                    multiply(dscores, ASSIGN, transposed(in.v), dout, end, queries, width);
+                    softmax_backward(dscores, weights, out, dout, queries, end);
+                    multiply(din.q.from(0, start), ASSIGN, plain(in.k), dscores, width, queries, end);
+                    // These two sum over queries, so a lane becomes a key. What spills is the zeros that pad `turned`.
+                    transpose(turned, dscores, end, queries);
+                    multiply(din.k, ADD, plain(in.q.from(0, start)), turned, width, end, queries);
+                    transpose(turned, weights, end, queries);
+                    multiply(din.v, ADD, plain(dout), turned, width, end, queries);
                     if (keeps()) weights = weights.from(end);
                 }
-                transpose(din.k, turned_dk, length, width);
-                transpose(din.v, turned_dv, length, width);
             }
         }
     }

@@ -31,8 +31,8 @@ public:
         multiply(y, mode, plain({weight, inputs}), x, outputs, tokens, inputs, bias);
     }
 
-    void backward_input(Matrix dx, Matrix dy, long tokens) const {
-        multiply(dx, ASSIGN, transposed({weight, inputs}), dy, inputs, tokens, outputs);
+    void backward_input(Matrix dx, Mode mode, Matrix dy, long tokens) const {
+        multiply(dx, mode, transposed({weight, inputs}), dy, inputs, tokens, outputs);
     }
 
     void backward_weights(Matrix x, Matrix dy, long tokens, Buffer& turned) {
@@ -103,33 +103,31 @@ inline void norm_backward(Norm kind, Matrix dx, Matrix y, Matrix dy, long width,
     }
 }
 
-// Under SWIGLU, x has 2 * width rows, and the first half gates the second.
+// A ReLU is done inside the products. Under SWIGLU, x has 2 * width rows, and the first half gates the second.
 enum Activation : int64_t { RELU, GELU, SWIGLU };
 
 inline void activation_forward(Activation kind, Matrix y, Matrix x, long width, long tokens) {
     for (long i = 0; i < width; i++)
         for (long t = 0; t < tokens; t += LANES) {
             vec in = load(x[i] + t);
-            if (kind == RELU) store(y[i] + t, maximum(vec{}, in));
-            if (kind == GELU) store(y[i] + t, in * Normal(in).below);
-            if (kind == SWIGLU) store(y[i] + t, in * sigmoid(in) * load(x[width + i] + t));
+            store(y[i] + t, kind == GELU ? in * Normal(in).below : in * sigmoid(in) * load(x[width + i] + t));
         }
 }
 
-// `gradient` comes in as dy, and leaves as dx.
-inline void activation_backward(Activation kind, Matrix gradient, Matrix x, long width, long tokens) {
+// x becomes dx, and dy becomes y, which the forward pass therefore need not keep.
+inline void activation_backward(Activation kind, Matrix x, Matrix dy, long width, long tokens) {
     for (long i = 0; i < width; i++)
         for (long t = 0; t < tokens; t += LANES) {
-            vec in = load(x[i] + t), dy = load(gradient[i] + t);
-            if (kind == RELU) store(gradient[i] + t, in <= 0 ? vec{} : dy);
+            vec in = load(x[i] + t), gradient = load(dy[i] + t);
             if (kind == GELU) {
                 Normal normal(in);
-                store(gradient[i] + t, dy * (normal.below + in * normal.density));
-            }
-            if (kind == SWIGLU) {
-                vec open = sigmoid(in), gate = in * open;
-                store(gradient[i] + t, dy * load(x[width + i] + t) * (open + gate * (1 - open)));
-                store(gradient[width + i] + t, dy * gate);
+                store(x[i] + t, gradient * (normal.below + in * normal.density));
+                store(dy[i] + t, in * normal.below);
+            } else {
+                vec open = sigmoid(in), gate = in * open, value = load(x[width + i] + t);
+                store(x[i] + t, gradient * value * (open + gate * (1 - open)));
+                store(x[width + i] + t, gradient * gate);
+                store(dy[i] + t, gate * value);
             }
         }
 }

@@ -77,16 +77,22 @@ template <long SIZE = LANES / 2>
     if constexpr (SIZE > 1) transpose_square<SIZE / 2>(square);
 }
 
-// `from` is (rows, columns), and `to` (columns, rows).
-inline void transpose(Matrix to, Matrix from, long rows, long columns) {
-    for (long column = 0; column < columns; column += LANES)
-        for (long row = 0; row < rows; row += LANES) {
-            vec square[LANES];
+[[gnu::always_inline]] inline void transpose_tile(Matrix to, Matrix from, long rows, long columns) {
+    vec square[LANES];
 #pragma GCC unroll 16
-            for (long i = 0; i < LANES; i++) square[i] = row + i < rows ? load(from[row + i] + column) : vec{};
-            transpose_square(square);
+    for (long i = 0; i < LANES; i++) square[i] = i < rows ? load(from[i]) : vec{};
+    transpose_square(square);
 #pragma GCC unroll 16
-            for (long i = 0; i < LANES; i++)
-                if (column + i < columns) store(to[column + i] + row, square[i]);
+    for (long i = 0; i < LANES; i++)
+        if (i < columns) store(to[i], square[i]);
+}
+
+// `from` is (rows, columns), and `to` (columns, rows). The spare lanes of `to` become zero.
+[[gnu::noinline]] inline void transpose(Matrix to, Matrix from, long rows, long columns) {
+    for (long row = 0; row < rows; row += LANES)
+        for (long column = 0; column < columns; column += LANES) {
+            Matrix target = to.from(column, row), source = from.from(row, column);
+            if (row + LANES <= rows && column + LANES <= columns) transpose_tile(target, source, LANES, LANES);
+            else transpose_tile(target, source, rows - row, columns - column);
         }
 }

@@ -38,14 +38,12 @@ struct Batch {
 };
 
 class Network {
-    static constexpr long GROUP_TOKENS = 192;
-
     struct Block {
         Linear &qkv, &out, &up, &down;
     };
     // What one layer's forward pass leaves for its backward pass.
     struct Saved {
-        Buffer attention_input, qkv, weights, mixed, mlp_input, raised, active;
+        Buffer attention_input, qkv, weights, mixed, mlp_input, hidden;
     };
 
     Shape shape;
@@ -56,7 +54,7 @@ class Network {
     Sinusoids sinusoids;
     std::vector<Saved> saved;
     Buffer stream, head_input, logits, targets;
-    Buffer dstream, dinput, dwide, turned;
+    Buffer dstream, dinput, wide, turned;
 
     Block block(long layer) {
         long first = layer % shape.blocks * 4;
@@ -65,7 +63,10 @@ class Network {
 
     // Make room for a group of the batch's words, and return how many that is.
     long prepare(Batch batch, bool training) {
-        long groups = divide_up(batch.words, greatest(GROUP_TOKENS / batch.length, 1));
+        // A narrow model's activations fit the cache in small groups. A wide one's weights never do, and a
+        // larger group fetches them less often.
+        long tokens = greatest(12 * LANES, least(3 * shape.width, 384));
+        long groups = divide_up(batch.words, divide_up(tokens, batch.length));
         long words = divide_up(batch.words, groups);
         long columns = words * batch.length + LANES;  // attention spills past the last word
         attention.prepare(batch.length);
@@ -74,11 +75,10 @@ class Network {
             Saved& s = saved[layer];
             s.attention_input.resize(shape.width + 1, columns);
             s.qkv.resize(3 * shape.attention_width(), columns);
-            s.weights.resize(attention.weight_rows(words), LANES);
+            s.weights.resize(attention.weight_rows(words), Attention::BLOCK);
             s.mixed.resize(shape.attention_width(), columns);
             s.mlp_input.resize(shape.width + 1, columns);
-            s.raised.resize(shape.up_width(), columns);
-            s.active.resize(shape.mlp_width, columns);
+            s.hidden.resize(shape.up_width(), columns);
         }
         stream.resize(shape.width, columns);
         head_input.resize(shape.width + 1, columns);
@@ -86,7 +86,7 @@ class Network {
         targets.resize(1, columns);
         dstream.resize(shape.width, columns);
         dinput.resize(greatest(shape.width, shape.attention_width()), columns);
-        dwide.resize(greatest(shape.up_width(), 3 * shape.attention_width()), columns);
+        wide.resize(greatest(shape.mlp_width, 3 * shape.attention_width()), columns);
         return words;
     }
 
@@ -116,42 +116,56 @@ class Network {
             }
     }
 
-    void layer_forward(Block b, Saved& s, Batch group, bool training) {
+    void attention_forward(Block b, Saved& s, Batch group, bool training) {
         long tokens = group.tokens();
         norm_forward(shape.norm, s.attention_input, stream, shape.width, tokens);
         b.qkv.forward(s.qkv, ASSIGN, s.attention_input, tokens);
         if (shape.positions == ROTARY) rotary.turn(s.qkv, 1, 2 * shape.heads, tokens);
         attention.forward(s.mixed, s.weights, s.qkv, group.words, training);
         b.out.forward(stream, ADD, s.mixed, tokens);
-
-        norm_forward(shape.norm, s.mlp_input, stream, shape.width, tokens);
-        b.up.forward(s.raised, ASSIGN, s.mlp_input, tokens);
-        activation_forward(shape.activation, s.active, s.raised, shape.mlp_width, tokens);
-        b.down.forward(stream, ADD, s.active, tokens);
     }
 
-    void layer_backward(Block b, Saved& s, Batch group) {
+    void attention_backward(Block b, Saved& s, Batch group) {
         long tokens = group.tokens();
-        b.down.backward_weights(s.active, dstream, tokens, turned);
-        b.down.backward_input(dwide, dstream, tokens);
-        activation_backward(shape.activation, dwide, s.raised, shape.mlp_width, tokens);
-        b.up.backward_weights(s.mlp_input, dwide, tokens, turned);
-        b.up.backward_input(dinput, dwide, tokens);
-        norm_backward(shape.norm, dstream, s.mlp_input, dinput, shape.width, tokens);
-
         b.out.backward_weights(s.mixed, dstream, tokens, turned);
-        b.out.backward_input(dinput, dstream, tokens);
-        attention.backward(dwide, s.weights, s.qkv, s.mixed, dinput, group.words);
-        if (shape.positions == ROTARY) rotary.turn(dwide, -1, 2 * shape.heads, tokens);
-        b.qkv.backward_weights(s.attention_input, dwide, tokens, turned);
-        b.qkv.backward_input(dinput, dwide, tokens);
+        b.out.backward_input(dinput, ASSIGN, dstream, tokens);
+        attention.backward(wide, s.weights, s.qkv, s.mixed, dinput, group.words);
+        if (shape.positions == ROTARY) rotary.turn(wide, -1, 2 * shape.heads, tokens);
+        b.qkv.backward_weights(s.attention_input, wide, tokens, turned);
+        b.qkv.backward_input(dinput, ASSIGN, wide, tokens);
         norm_backward(shape.norm, dstream, s.attention_input, dinput, shape.width, tokens);
+    }
+
+    void mlp_forward(Block b, Saved& s, long tokens) {
+        bool relu = shape.activation == RELU;
+        norm_forward(shape.norm, s.mlp_input, stream, shape.width, tokens);
+        b.up.forward(s.hidden, relu ? RECTIFY : ASSIGN, s.mlp_input, tokens);
+        if (!relu) activation_forward(shape.activation, wide, s.hidden, shape.mlp_width, tokens);
+        b.down.forward(stream, ADD, relu ? s.hidden : wide, tokens);
+    }
+
+    // `hidden` gives way to its own gradient.
+    void mlp_backward(Block b, Saved& s, long tokens) {
+        if (shape.activation == RELU) {
+            b.down.backward_weights(s.hidden, dstream, tokens, turned);
+            b.down.backward_input(s.hidden, WHERE_POSITIVE, dstream, tokens);
+        } else {
+            b.down.backward_input(wide, ASSIGN, dstream, tokens);
+            activation_backward(shape.activation, s.hidden, wide, shape.mlp_width, tokens);
+            b.down.backward_weights(wide, dstream, tokens, turned);
+        }
+        b.up.backward_weights(s.mlp_input, s.hidden, tokens, turned);
+        b.up.backward_input(dinput, ASSIGN, s.hidden, tokens);
+        norm_backward(shape.norm, dstream, s.mlp_input, dinput, shape.width, tokens);
     }
 
     void forward(Batch group, bool training) {
         embed_forward(group);
-        for (long layer = 0; layer < shape.depth; layer++)
-            layer_forward(block(layer), saved[training ? layer : 0], group, training);
+        for (long layer = 0; layer < shape.depth; layer++) {
+            Saved& s = saved[training ? layer : 0];
+            attention_forward(block(layer), s, group, training);
+            mlp_forward(block(layer), s, group.tokens());
+        }
         norm_forward(shape.norm, head_input, stream, shape.width, group.tokens());
         linears.back().forward(logits, ASSIGN, head_input, group.tokens());
     }
@@ -159,10 +173,13 @@ class Network {
     // `logits` holds their gradient by now.
     void backward(Batch group) {
         linears.back().backward_weights(head_input, logits, group.tokens(), turned);
-        linears.back().backward_input(dinput, logits, group.tokens());
+        linears.back().backward_input(dinput, ASSIGN, logits, group.tokens());
         dstream.clear(shape.width);
         norm_backward(shape.norm, dstream, head_input, dinput, shape.width, group.tokens());
-        for (long layer = shape.depth - 1; layer >= 0; layer--) layer_backward(block(layer), saved[layer], group);
+        for (long layer = shape.depth - 1; layer >= 0; layer--) {
+            mlp_backward(block(layer), saved[layer], group.tokens());
+            attention_backward(block(layer), saved[layer], group);
+        }
         embed_backward(group);
     }
 

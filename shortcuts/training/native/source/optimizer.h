@@ -29,27 +29,41 @@ class Optimizer {
     static constexpr double BETA1 = 0.9, BETA2 = 0.99, EPSILON = 1e-8, MUON_MOMENTUM = 0.9;
 
     float *weights, *gradients;
-    Buffer x, next, gram, factor;
+    Buffer x, next;                    // (tall, side)
+    Buffer gram, factor, total, spare;  // (side, side)
 
-    // Five Newton-Schulz steps on x, which is tall and has norm 1 (Jordan et al., "Muon", 2024).
-    Matrix orthogonalise(long tall, long side) {
+    // A Newton-Schulz step multiplies x by this polynomial in its Gram matrix (Jordan et al., "Muon", 2024).
+    void find_factor(Matrix out, long side) const {
         constexpr float A = 3.4445f, B = -4.7750f, C = 2.0315f;
-        gram.resize(side, side);
-        factor.resize(side, side);
-        next.resize(tall, side);
-        Matrix now = x, then = next;
-        for (long step = 0; step < 5; step++) {
-            multiply(gram, ASSIGN, transposed(now), now, side, side, tall);
-            multiply(factor, ASSIGN, plain(gram), gram, side, side, side);
-            for (long i = 0; i < side; i++) {
-                for (long j = 0; j < side; j += LANES)
-                    store(factor[i] + j, B * load(gram[i] + j) + C * load(factor[i] + j));
-                factor[i][i] += A;
-            }
-            multiply(then, ASSIGN, plain(now), factor, tall, side, side);
-            std::swap(now, then);
+        multiply_symmetric(out, plain(gram), gram, side, side);
+        for (long i = 0; i < side; i++) {
+            for (long j = 0; j < side; j += LANES) store(out[i] + j, B * load(gram[i] + j) + C * load(out[i] + j));
+            out[i][i] += A;
         }
-        return now;
+    }
+
+    // All the factors commute, so several steps can be taken on the small Gram matrix alone, and applied at once.
+    void newton_schulz(Matrix to, Matrix from, long steps, long tall, long side) {
+        Matrix last = total, product = total, free = spare;
+        multiply_symmetric(gram, transposed(from), from, side, tall);
+        find_factor(last, side);
+        for (long step = 1; step < steps; step++) {
+            multiply_symmetric(free, plain(last), gram, side, side);
+            multiply_symmetric(gram, plain(last), free, side, side);
+            find_factor(last = factor, side);
+            multiply_symmetric(free, plain(last), product, side, side);
+            std::swap(product, free);
+        }
+        multiply(to, ASSIGN, plain(from), product, tall, side, side);
+    }
+
+    // Five steps on x, in place. Each step multiplies the rounding error of the Gram matrix by up to 12, so we
+    // start afresh from x after two.
+    void orthogonalise(long tall, long side) {
+        for (Buffer* square : {&gram, &factor, &total, &spare}) square->resize(side, side);
+        next.resize(tall, side);
+        newton_schulz(next, x, 2, tall, side);
+        newton_schulz(x, next, 3, tall, side);
     }
 
     void muon(const Update& u, long first, long rows, long columns, float shrink) {
@@ -75,12 +89,12 @@ class Optimizer {
             x.resize(tall, side);
             transpose(x, nesterov, rows, columns);
         }
-        Matrix direction = orthogonalise(tall, side);
+        orthogonalise(tall, side);
         if (wide) {
-            gram.resize(rows, columns);
-            transpose(gram, direction, tall, side);
-            direction = gram;
+            next.resize(rows, columns);
+            transpose(next, x, tall, side);
         }
+        Matrix direction = wide ? next : x;
         // 0.2 * sqrt(longer side) gives AdamW's typical step (Liu et al., arXiv 2502.16982).
         float rate = u.rate * 0.2 * std::sqrt(tall), decay = first < u.decayed ? u.rate * u.weight_decay : 0;
         for (long row = 0; row < rows; row++) {

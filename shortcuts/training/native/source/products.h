@@ -18,7 +18,8 @@ struct LeftFactor {
 inline LeftFactor plain(Matrix m) { return {m.data, m.stride, 1}; }
 inline LeftFactor transposed(Matrix m) { return {m.data, 1, m.stride}; }
 
-enum Mode { ASSIGN, ADD };
+// What becomes of a product. The last two are a ReLU, and its backward pass in place of its output.
+enum Mode { ASSIGN, ADD, RECTIFY, WHERE_POSITIVE };
 
 // ROWS x VECTORS sums stay in registers for the whole of the inner dimension.
 template <long ROWS, long VECTORS>
@@ -29,25 +30,32 @@ template <long ROWS, long VECTORS>
     for (long r = 0; r < ROWS; r++)
 #pragma GCC unroll 8
         for (long v = 0; v < VECTORS; v++) sums[r][v] = bias ? splat(bias[r]) : vec{};
+#pragma GCC unroll 4
     for (long k = 0; k < inner; k++) {
+        vec row[VECTORS];
+#pragma GCC unroll 8
+        for (long v = 0; v < VECTORS; v++) row[v] = in_register(load(right[k] + v * LANES));
 #pragma GCC unroll 8
         for (long r = 0; r < ROWS; r++)
 #pragma GCC unroll 8
-            for (long v = 0; v < VECTORS; v++) sums[r][v] += *left.from(r, k).data * load(right[k] + v * LANES);
+            for (long v = 0; v < VECTORS; v++) sums[r][v] += *left.from(r, k).data * row[v];
     }
+    auto finish = [&](auto combine) __attribute__((always_inline)) {
 #pragma GCC unroll 8
-    for (long r = 0; r < ROWS; r++)
+        for (long r = 0; r < ROWS; r++)
 #pragma GCC unroll 8
-        for (long v = 0; v < VECTORS; v++) {
-            float* to = out[r] + v * LANES;
-            store(to, mode == ADD ? load(to) + sums[r][v] : sums[r][v]);
-        }
+            for (long v = 0; v < VECTORS; v++) store(out[r] + v * LANES, combine(load(out[r] + v * LANES), sums[r][v]));
+    };
+    if (mode == ASSIGN) finish([](vec, vec sum) { return sum; });
+    else if (mode == ADD) finish([](vec old, vec sum) { return old + sum; });
+    else if (mode == RECTIFY) finish([](vec, vec sum) { return maximum(vec{}, sum); });
+    else finish([](vec old, vec sum) { return old <= 0 ? vec{} : sum; });
 }
 
 // All the rows of a strip that is VECTORS wide, in the tallest tiles that fit the registers.
 template <long VECTORS, long ROWS = (VECTORS == 1 || REGISTERS == 32) ? 8 : 4>
-inline void multiply_strip(Matrix out, Mode mode, LeftFactor left, Matrix right, long rows, long inner,
-                           const float* bias = nullptr) {
+[[gnu::noinline]] void multiply_strip(const Matrix& out, Mode mode, const LeftFactor& left, const Matrix& right,
+                                      long rows, long inner, const float* bias) {
     long row = 0;
     for (; row + ROWS <= rows; row += ROWS)
         multiply_tile<ROWS, VECTORS>(out.from(row), mode, left.from(row), right, inner, bias ? bias + row : bias);
@@ -57,19 +65,33 @@ inline void multiply_strip(Matrix out, Mode mode, LeftFactor left, Matrix right,
                                                        bias ? bias + row : bias);
 }
 
-// out (rows, columns) becomes, or gains, left (rows, inner) * right (inner, columns), plus a bias for each row.
-[[gnu::noinline]] inline void multiply(Matrix out, Mode mode, LeftFactor left, Matrix right, long rows, long columns,
-                                       long inner, const float* bias = nullptr) {
-    constexpr long MOST_INNER = 128;  // a strip of the right factor then stays in the first cache
-    for (; inner > MOST_INNER; inner -= MOST_INNER) {
-        multiply(out, mode, left, right, rows, columns, MOST_INNER, bias);
-        left = left.from(0, MOST_INNER), right = right.from(MOST_INNER), mode = ADD, bias = nullptr;
+// out (rows, columns) takes left (rows, inner) * right (inner, columns), plus a bias for each row.
+[[gnu::noinline]] inline void multiply(const Matrix& out, Mode mode, const LeftFactor& left, const Matrix& right,
+                                       long rows, long columns, long inner, const float* bias = nullptr) {
+    constexpr long PIECE = 64;  // of the inner dimension, so that a strip of `right` stays in the first cache
+    if (inner >= 2 * PIECE && (mode == ASSIGN || mode == ADD)) {
+        long half = divide_up(inner, 2 * PIECE) * PIECE;
+        multiply(out, mode, left, right, rows, columns, half, bias);
+        multiply(out, ADD, left.from(0, half), right.from(half), rows, columns, inner - half);
+        return;
     }
-    for (long remaining = divide_up(columns, LANES); remaining > 0;) {
+    for (long column = 0; column < columns;) {
+        long remaining = divide_up(columns - column, LANES);
         long vectors = remaining == 4 ? 2 : least(remaining, 3);  // a strip of one vector is the slowest
-        if (vectors == 3) multiply_strip<3>(out, mode, left, right, rows, inner, bias);
-        if (vectors == 2) multiply_strip<2>(out, mode, left, right, rows, inner, bias);
-        if (vectors == 1) multiply_strip<1>(out, mode, left, right, rows, inner, bias);
-        out = out.from(0, vectors * LANES), right = right.from(0, vectors * LANES), remaining -= vectors;
+        Matrix out_strip = out.from(0, column), right_strip = right.from(0, column);
+        if (vectors == 3) multiply_strip<3>(out_strip, mode, left, right_strip, rows, inner, bias);
+        if (vectors == 2) multiply_strip<2>(out_strip, mode, left, right_strip, rows, inner, bias);
+        if (vectors == 1) multiply_strip<1>(out_strip, mode, left, right_strip, rows, inner, bias);
+        column += vectors * LANES;
+    }
+}
+
+// For a product (side, side) that is known to be symmetric: compute the upper triangle, and mirror it.
+inline void multiply_symmetric(Matrix out, LeftFactor left, Matrix right, long side, long inner) {
+    constexpr long STRIP = 2 * LANES;
+    for (long column = 0; column < side; column += STRIP) {
+        long columns = least(STRIP, side - column);
+        multiply(out.from(0, column), ASSIGN, left, right.from(0, column), column + columns, columns, inner);
+        transpose(out.from(column), out.from(0, column), column, columns);
     }
 }

@@ -29,7 +29,20 @@ inline long divide_up(long count, long unit) { return (count + unit - 1) / unit;
 inline vec load(const float* from) { return *(const unaligned_vec*)from; }
 inline void store(float* to, vec x) { *(unaligned_vec*)to = x; }
 inline vec splat(float x) { return x - vec{}; }
-inline vec maximum(vec bound, vec x) { return bound > x ? bound : x; }
+
+// Left to itself, GCC reads a vector from memory again for each use, and the loads then set the pace.
+inline vec in_register(vec x) {
+#if defined(__SSE2__)
+    asm("" : "+v"(x));
+#endif
+    return x;
+}
+
+// GCC makes this one instruction only if it cannot see that the bound is a constant.
+inline vec maximum(vec bound, vec x) {
+    bound = in_register(bound);
+    return bound > x ? bound : x;
+}
 
 inline vec lane_numbers() {
     static constexpr float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -57,7 +70,8 @@ inline vec power_of_two(vec x) {
     x = maximum(splat(-127), x);
     vec shifted = x + rounder;
     vec f = x - (shifted - rounder);  // in [-1/2, 1/2]
-    vec fraction = 1 + f * (0.693146978f + f * (0.240222421f + f * (0.0555073375f + f * (0.00967151297f + f * 0.00132647274f))));
+    vec f2 = f * f;
+    vec fraction = 1 + 0.693146978f * f + f2 * (0.240222421f + 0.0555073375f * f + f2 * (0.00967151297f + 0.00132647274f * f));
     return fraction * (vec)((bits)shifted << 23);
 }
 

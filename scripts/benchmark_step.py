@@ -1,0 +1,111 @@
+"""Time one training step of the native engine against torch's, on one core.
+
+    python scripts/benchmark_step.py [--seconds S] [WIDTH,DEPTH,LENGTH,BATCH[,modern]]...
+
+The model has A5's two symbols and 60 labels, 4 heads and an MLP four times its width. `modern` gives it rotary
+positions and a gated MLP. The two engines take turns, and each time is the median of the turns, in CPU time.
+The arithmetic counted is that of the matrix products: three times the forward pass's, with attention only to
+earlier positions, and Muon's five Newton-Schulz steps as they are defined. The last column is the share of the
+rate at which torch multiplies two large matrices.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from shortcuts.config.settings import Train
+from shortcuts.models.architecture import Architecture
+from shortcuts.models.building import build_model
+from shortcuts.training.native.kernel import Kernel
+from shortcuts.training.optimizer import StackOptimizer, arrange
+
+SHAPES = (
+    *("32,2,16,64", "64,4,64,16", "128,4,100,16"),
+    *("32,4,20,8,modern", "32,4,20,64,modern", "32,8,64,32,modern", "32,8,128,8,modern"),
+)
+TURNS = 9
+Step = Callable[[], object]
+
+
+def native_step(shape: Architecture, train: Train, symbols: np.ndarray, targets: np.ndarray) -> Step:
+    model = build_model(shape)
+    names, hidden = arrange(model, train.optimizer)
+    decayed = sum(p.ndim > 1 for p in model.parameters())
+    moments = torch.zeros(2, sum(p.numel() for p in model.parameters()))
+    kernel = Kernel(model, shape, names=names, hidden=len(hidden), decayed=decayed, moments=moments)
+    options = {"rate": train.lr, "clip": train.clip, "weight_decay": train.weight_decay}
+    return lambda: kernel.step(symbols, targets, step=100, **options)
+
+
+def torch_step(shape: Architecture, train: Train, symbols: np.ndarray, targets: np.ndarray) -> Step:
+    """The torch engine's step for one model, without Lightning around it."""
+    model = build_model(shape)
+    moments = torch.zeros(2, 1, sum(p.numel() for p in model.parameters()))
+    optimizer = StackOptimizer(model, model, [train], moments, 100)
+
+    def step() -> None:
+        logits = model(torch.from_numpy(symbols))
+        F.cross_entropy(logits.flatten(0, 1), torch.from_numpy(targets).flatten()).backward()
+        optimizer.step()
+
+    return step
+
+
+def flops(shape: Architecture, muon: bool, words: int, length: int) -> float:
+    model = build_model(shape)
+    matrices = [p.shape for name, p in model.named_parameters() if p.ndim == 2 and name.startswith("blocks")]
+    linear = sum(sides.numel() for sides in matrices) + shape.width * shape.labels
+    attention = shape.depth * shape.width * (length + 1)
+    newton_schulz = sum(5 * (2 * min(sides) ** 2 * max(sides) + min(sides) ** 3) for sides in matrices)
+    return 2 * (3 * words * length * (linear + attention) + muon * newton_schulz)
+
+
+def time_in_turns(steps: list[Step], seconds: float) -> list[float]:
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(TURNS):
+        for step, own in zip(steps, times, strict=True):
+            step()  # fills the caches again
+            started, count = time.process_time(), 0
+            while not count or time.process_time() - started < seconds / TURNS / len(steps):
+                step()
+                count += 1
+            own.append((time.process_time() - started) / count)
+    return [statistics.median(own) for own in times]
+
+
+def measure(text: str, optimizer: str, seconds: float) -> str:
+    width, depth, length, words = map(int, text.removesuffix(",modern").split(","))
+    modern = {"positions": "rotary", "activation": "swiglu"} if text.endswith(",modern") else {}
+    shape = Architecture(symbols=2, labels=60, max_length=length, depth=depth, width=width, **modern)
+    rng = np.random.default_rng(0)
+    batch = rng.integers(2, size=(words, length)), rng.integers(60, size=(words, length))
+    train = Train.model_validate({"optimizer": optimizer, "lr": 1e-3, "steps": 10**6})
+    square = torch.randn(512, 512)
+    steps = [native_step(shape, train, *batch), torch_step(shape, train, *batch), lambda: square @ square]
+    native, theirs, product = time_in_turns(steps, seconds)
+    rate, best_rate = flops(shape, optimizer == "muon", words, length) / native, 2 * 512**3 / product
+    times = f"{native * 1e3:10.2f}{theirs * 1e3:10.2f}{theirs / native:7.2f}"
+    return f"{text:20}{optimizer:7}{times}{rate / 1e9:9.1f}{rate / best_rate:7.0%}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("shapes", nargs="*", metavar="SHAPE", default=SHAPES)
+    parser.add_argument("--seconds", type=float, default=1.5, help="about how long to time each row")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    print(f"{'shape':27}{'native ms':>10}{'torch ms':>10}{'ratio':>7}{'GFLOP/s':>9}{'share':>7}")
+    for text in arguments.shapes:
+        for optimizer in ("muon", "adamw"):
+            print(measure(text, optimizer, arguments.seconds), flush=True)
+
+
+if __name__ == "__main__":
+    main()
