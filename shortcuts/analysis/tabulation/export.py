@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+
 from automata.formats.syntax.cells import safe_cell
 
 _NOT_SHARES = ("frontier", "slope", "intercept", "likelihood", "seconds", ".lr", "decay")
