@@ -32,9 +32,16 @@ def check_size(states: int, symbols: int, *, what: str = "the automaton") -> Non
         )
 
 
+def _as_array(values: ArrayLike, what: str) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{what} must be in rows of one length") from None
+
+
 def as_indices(values: ArrayLike, bound: int, what: str) -> Indices:
     """`values` as integers, each checked to lie in 0..bound-1."""
-    array = np.asarray(values)
+    array = _as_array(values, what)
     if array.size and array.dtype.kind not in "iub":
         raise InputError(f"{what} must be integer indices, not {array.dtype.name} values")
     if array.size and not 0 <= array.min() <= array.max() < bound:
@@ -99,7 +106,7 @@ class Automaton(Drawable):
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        table = np.asarray(self.table)
+        table = _as_array(self.table, "the table's states")
         if table.ndim != 2 or 0 in table.shape:
             raise InputError(f"a table needs at least one state and one symbol; its shape is {table.shape}")
         count, alphabet = table.shape
@@ -127,7 +134,7 @@ class Automaton(Drawable):
         sizes = {len(images) for images in maps}
         if len(sizes) > 1:
             raise InputError(f"every map needs one image per state, but their lengths are {sorted(sizes)}")
-        return cls(np.asarray(maps).T, **options)
+        return cls(_as_array(maps, "the maps' images").T, **options)
 
     def run(self, words: ArrayLike, *, start: ArrayLike | None = None) -> Indices:
         """(..., T) symbol indices -> (..., T), the state after each. `start` may differ by word."""
@@ -135,9 +142,13 @@ class Automaton(Drawable):
         if symbols.ndim == 0:
             raise InputError(f"words need a last axis of positions; write [{symbols}] for one symbol")
         state = as_indices(self.start if start is None else start, len(self.states), "start states")
-        visited = np.empty(
-            (*np.broadcast_shapes(state.shape, symbols.shape[:-1]), symbols.shape[-1]), np.int64
-        )
+        try:
+            batch = np.broadcast_shapes(state.shape, symbols.shape[:-1])
+        except ValueError:
+            raise InputError(
+                f"start has shape {state.shape} and the words {symbols.shape}; give one start, or one for each word"
+            ) from None
+        visited = np.empty((*batch, symbols.shape[-1]), np.int64)
         flat, alphabet = self.table.ravel(), len(self.symbols)
         for position in range(symbols.shape[-1]):
             visited[..., position] = state = flat.take(state * alphabet + symbols[..., position])

@@ -27,6 +27,10 @@ class AutomatonNote(UserWarning):
     """Something was done to an automaton on the way in, such as adding a sink."""
 
 
+def _cut(name: str) -> str:
+    return name if len(name) <= 120 else f"{name[:117]}..."
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known ones.
 
@@ -34,11 +38,12 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     unknown label 'acept'; did you mean 'accept'?
     """
     spellings = {option.lower(): option for option in known}
-    near = [repr(spellings[match]) for match in get_close_matches(name.lower()[:200], spellings)]
-    if near:
-        return InputError(f"unknown {what} {name!r}; did you mean {' or '.join(near)}?")
+    near = [repr(_cut(spellings[match])) for match in get_close_matches(name.lower()[:200], spellings)]
     options = list(spellings.values())
-    listed = ", ".join(options[:30]) + (", ..." if len(options) > 30 else "")
-    return InputError(
-        f"unknown {what} {name!r}; " + (f"choose from {listed}" if options else "there is none")
-    )
+    if near:
+        remedy = f"did you mean {' or '.join(near)}?"
+    elif options:
+        remedy = f"choose from {', '.join(map(_cut, options[:30]))}{', ...' if len(options) > 30 else ''}"
+    else:
+        remedy = "there is none"
+    return InputError(f"unknown {what} {_cut(name)!r}; {remedy}")

@@ -24,19 +24,24 @@ __all__ = ["from_function", "from_group", "from_networkx", "load", "save"]
 
 _MODULES = {
     "att": "att",
+    "aut": "aldebaran",
     "csv": "tables",
     "dot": "dot",
     "g": "gap",
     "gap": "gap",
     "gv": "dot",
     "jff": "jflap",
+    "jflap": "jflap",
     "json": "documents.json_file",
     "tsv": "tables",
+    "walnut": "walnut",
     "yaml": "documents.yaml_file",
     "yml": "documents.yaml_file",
 }
 _WRITTEN = ("json", "dot", "gv", "csv", "tsv", "g", "gap")
-_OPTIONS = ("determinize", "start", "format")
+_COMMON_OPTIONS = ("determinize", "start", "format")
+_RECOGNISED_IN_TEXT = ("walnut", "aut")
+_PATTERN = re.compile(r"\s*(?:regex|textbook)[:\[]", re.IGNORECASE)
 _WITH_OPTIONS = re.compile(r"(.+?):(\s*\w+\s*=.*|determini[sz]e(?:,.*)?)", re.DOTALL)
 
 
@@ -48,25 +53,48 @@ def _parse_options(text: str) -> dict[str, str]:
     options = {}
     for item in re.split(r",(?=\s*\w+\s*=|\s*determini[sz]e\b)", text) if text else ():
         key, equals, value = (part.strip() for part in item.partition("="))
-        key = key.replace("determinise", "determinize")
-        if key not in _OPTIONS:
-            raise unknown_name("option", key, _OPTIONS)
-        if key == "determinize" and equals and value.lower() not in ("true", "false"):
-            raise InputError(f"determinize must be true or false, not {value!r}")
-        options[key] = value if equals else "true"
+        options[key.lower().replace("determinise", "determinize")] = value if equals else "true"
+    if options.get("determinize", "true").lower() not in ("true", "false"):
+        raise InputError(f"determinize must be true or false, not {options['determinize']!r}")
     return options
 
 
-def _read_file(path: Path, options: dict[str, str], determinize: bool, start: str | None) -> Automaton:
-    check_file(path)
-    kind = options.get("format", path.suffix[1:]).lower()
+def _format_of(path: Path, named: str | None) -> str:
+    kind = (path.suffix[1:] if named is None else named).lower()
+    if kind == "txt":
+        text = read_text(path)
+        kind = next((x for x in _RECOGNISED_IN_TEXT if _module(_MODULES[x]).recognises(text)), kind)
     if kind not in _MODULES:
         raise InputError(
             f"{'.' + kind if kind else 'a name without a suffix'} is not a known format; use one of "
             f".{', .'.join(_MODULES)}, or name it after the file, as in {path.name}:format=att"
         )
+    return _MODULES[kind]
+
+
+def _reader_options(reader: ModuleType, options: dict[str, str]) -> dict[str, str]:
+    """Those that a reader's `OPTIONS` lists, each with its choices or with none if it takes any text."""
+    known = getattr(reader, "OPTIONS", {})
+    chosen = {}
+    for key, value in options.items():
+        if key in _COMMON_OPTIONS:
+            continue
+        if key not in known:
+            raise unknown_name("option", key, [*_COMMON_OPTIONS, *known])
+        if known[key] and value.lower() not in known[key]:
+            raise InputError(f"{key} must be {' or '.join(known[key])}, not {value!r}")
+        chosen[key] = value.lower() if known[key] else value
+    return chosen
+
+
+def _read_file(path: Path, options: dict[str, str], determinize: bool, start: str | None) -> Automaton:
+    check_file(path)
+    name = _format_of(path, options.get("format"))
+    reader = _module(name)
+    own_options = _reader_options(reader, options)
+    content = path.read_bytes() if name == "jflap" else read_text(path)  # XML declares its own encoding
+    found = reader.read(content, **own_options)
     start = options.get("start") if start is None else start
-    found = _module(_MODULES[kind]).read(path.read_bytes() if kind == "jff" else read_text(path))
     if isinstance(found, Draft):
         determinize = determinize or options.get("determinize", "").lower() == "true"
         return finish(found, path.stem, determinize=determinize, start=start)
@@ -82,7 +110,7 @@ def _starting(automaton: Automaton, start: str | None) -> Automaton:
 
 
 def _load_text(spec: str, folder: Path, determinize: bool, start: str | None) -> Automaton:
-    if spec.startswith(("regex:", "regex[")):
+    if _PATTERN.match(spec):
         with about(spec if len(spec) <= 80 else f"{spec[:77]}..."), collector_paused():
             return announce(_starting(_module("patterns").read(spec), start))
     spec = spec.strip()
@@ -106,7 +134,7 @@ def load(
     Parameters
     ----------
     source
-        A file's path, `regex:PATTERN`, `regex[ALPHABET]:PATTERN`, a catalogue name, a networkx graph, a
+        A file's path, `regex:PATTERN`, `textbook:PATTERN`, a catalogue name, a networkx graph, a
         sympy permutation group or an `Automaton`. A path may end in options, as in
         `machine.jff:determinize=true` or `table.txt:format=csv,start=q1`.
     determinize
@@ -142,7 +170,13 @@ def save(automaton: Automaton, path: str | Path) -> None:
     if kind not in _WRITTEN:
         raise InputError(f"{path}: cannot write that format; end the name in .{', .'.join(_WRITTEN)}")
     module = _module(_MODULES[kind])
-    write_text(path, module.write(automaton, separator="\t") if kind == "tsv" else module.write(automaton))
+    text = module.write(automaton, separator="\t") if kind == "tsv" else module.write(automaton)
+    try:
+        write_text(path, text)
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{path}: a name holds half of a surrogate pair, which is no text; use JSON"
+        ) from None
     kept = getattr(module, "LABELS", automaton.labels)
     if lost := [key for key in automaton.labels if key not in kept]:
         message = f"{path} leaves out the labels {', '.join(lost)}; a .json file keeps them"

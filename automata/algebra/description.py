@@ -20,7 +20,7 @@ from automata.algebra.quotients import reachable
 from automata.algebra.semigroup import Semigroup
 from automata.algebra.skeleton import Skeleton
 from automata.algebra.verdict import Witness, verdict
-from automata.automaton import Automaton
+from automata.automaton import Automaton, Indices
 from automata.errors import LimitError
 
 MAX_ELEMENTS = 2_000_000
@@ -46,9 +46,9 @@ class Description:
     """The fields of `describe --json`. What a limit kept from being found is None, and `notes` say why.
 
     `simple_factors` holds distinct orders. Counts are those of the semigroup, in which the identity is an
-    element only if some non-empty word gives it. `length_generalisation` is "sufficient" (R-trivial),
-    "ruled out" (a group, or two idempotents in an R-class) or "undecided". `depth` is "constant" or
-    "logarithmic" in the length.
+    element only if some non-empty word gives it. `length_generalisation` is "sufficient" where the monoid is
+    R-trivial, and otherwise "undecided": no fact here rules it out. `depth` is "constant" or "logarithmic" in
+    the length.
     """
 
     format: int = 1
@@ -74,7 +74,7 @@ class Description:
     h_classes: int | None = None
     r_trivial: bool
     one_idempotent_per_r_class: bool
-    length_generalisation: str | None
+    length_generalisation: str
     depth: str | None
     notes: list[str]
 
@@ -137,9 +137,16 @@ def _counts(automaton: Automaton, max_elements: int) -> dict[str, Any]:
     }
 
 
+def _has_cycle(images: Indices) -> bool:
+    """Whether the map goes on moving some state, however often it is applied."""
+    settled = power(images, len(images))
+    return bool((images[settled] != settled).any())
+
+
 def _without_skeleton(automaton: Automaton, facts: dict[str, Any]) -> dict[str, Any]:
     """As much of the verdict as follows from the other facts, or from the symbols one at a time."""
-    if facts["r_trivial"] or facts.get("h_classes", 0) == facts.get("semigroup_size"):
+    listed = "h_classes" in facts
+    if facts["r_trivial"] or (listed and facts["h_classes"] == facts["semigroup_size"]):
         return {
             "aperiodic": True,
             "solvable": True,
@@ -147,9 +154,8 @@ def _without_skeleton(automaton: Automaton, facts: dict[str, Any]) -> dict[str, 
             "simple_factor_names": [],
             "groups": [],
         }
-    count, maps = len(automaton.states), automaton.table.T
-    cycles = "h_classes" in facts or any((g[settled := power(g, count)] != settled).any() for g in maps)
-    known = {"aperiodic": False if cycles else None, "solvable": None}
+    has_group = listed or any(map(_has_cycle, automaton.table.T))
+    known = {"aperiodic": False if has_group else None, "solvable": None}
     with suppress(LimitError):
         if not group_of_units(automaton).is_solvable:
             known["solvable"] = False
@@ -187,8 +193,6 @@ def describe(
         notes.append(f"no holonomy groups: {error}")
         facts |= _without_skeleton(automaton, facts)
     aperiodic, solvable = facts["aperiodic"], facts["solvable"]
-    ruled_out = aperiodic is False or not one_idempotent
-    open_case = "undecided" if aperiodic else None
     return Description(
         name=automaton.name,
         states=count,
@@ -197,7 +201,7 @@ def describe(
         kind=automaton_kind(automaton),
         symbol_kinds=dict(zip(automaton.symbols, symbol_kinds(automaton), strict=True)),
         verdict="aperiodic" if aperiodic else {True: "solvable", False: "non-solvable"}.get(solvable),
-        length_generalisation="sufficient" if r_trivial else "ruled out" if ruled_out else open_case,
+        length_generalisation="sufficient" if r_trivial else "undecided",
         depth={True: "constant", False: "logarithmic"}.get(solvable),
         notes=notes,
         **facts,

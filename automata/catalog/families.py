@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from automata.automaton import Automaton
-from automata.catalog import groups, languages, machines
+from automata.catalog import generated, groups, languages, machines, matrices, metacyclic
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,22 @@ FAMILIES = {
     "gridworld": Family(machines.gridworld, "left and right on n cells between two walls"),
     "parity": Family(groups.parity, "the sum of bits modulo 2"),
     "cyclic": Family(groups.cyclic, "addition modulo n; also Z5 or C5"),
-    "dihedral": Family(groups.dihedral, "turn and move on a ring of n cells; also D8, by its order 2n"),
+    "dihedral": Family(
+        groups.dihedral, "turn and move on a ring of n cells, of order 2n; D8 has order 8, so n=4"
+    ),
     "quaternion": Family(groups.quaternion, "the quaternion group; also Q8"),
     "symmetric": Family(groups.symmetric, "the permutations of n points; also S5"),
     "alternating": Family(groups.alternating, "the even permutations of n points; also A5"),
+    "klein": Family(groups.klein, "Klein's group of order 4; also V4"),
+    "dicyclic": Family(metacyclic.dicyclic, "of order 4n; also Dic3, or by its order Q12, Q16, ..."),
+    "semidihedral": Family(metacyclic.semidihedral, "of order n, a power of 2; also SD16"),
+    "frobenius": Family(matrices.frobenius, "maps ax + b of a field, of order n; also F20 or AGL(1,5)"),
+    "heisenberg": Family(matrices.heisenberg, "unitriangular matrices modulo a prime n, of order n^3"),
+    "gl": Family(matrices.gl, "the invertible n by n matrices over the field of q; also GL(2,3)"),
+    "sl": Family(matrices.sl, "those of determinant 1; also SL(2,3)"),
+    "pgl": Family(matrices.pgl, "the invertible matrices, up to a scalar; also PGL(2,7)"),
+    "psl": Family(matrices.psl, "those of determinant 1, up to a scalar; also PSL(2,7)"),
+    "mathieu": Family(generated.mathieu, "Mathieu's group on n points; also M11"),
     "permutation_reset": Family(machines.permutation_reset, "permutations of n points, and a reset to each"),
     "adder": Family(machines.adder, "addition with a carry, lowest digit first; also add"),
     "abab": Family(languages.abab, "the language (abab)*"),

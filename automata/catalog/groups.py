@@ -211,6 +211,14 @@ def parity(*, alphabet: str = "generators") -> Automaton:
     return Cyclic(2).automaton(alphabet)
 
 
+def klein_group() -> Group:
+    return Product([Cyclic(2), Cyclic(2)])
+
+
+def klein(*, alphabet: str = "generators") -> Automaton:
+    return klein_group().automaton(alphabet)
+
+
 def cyclic(*, n: int = 5, alphabet: str = "generators", symbols: int | None = None) -> Automaton:
     group = Cyclic(n)
     chosen = None if symbols is None else range(_count_of_symbols(group, alphabet, symbols))

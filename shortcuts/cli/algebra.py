@@ -7,7 +7,7 @@ import sys
 import textwrap
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from itertools import groupby
@@ -23,6 +23,7 @@ from automata.algebra.skeleton import Skeleton
 from automata.automaton import Automaton
 from automata.cascades.holonomy import holonomy
 from automata.cascades.primes import krohn_rhodes
+from automata.catalog.spellings import conventions
 from automata.errors import InputError
 from automata.formats import drawing
 from automata.loading import load
@@ -37,11 +38,9 @@ _DEPTH = {
 }
 _CAVEAT = "This is what it takes to express the state sequence; it is no forecast of training."
 _LENGTH = {
-    "sufficient": "meets the sufficient condition (R-trivial)",
-    "undecided": "undecided: meets the necessary condition (aperiodic, at most one idempotent per R-class) "
-    "but not the sufficient one (R-trivial)",
-    "ruled out": "fails the necessary condition (aperiodic, at most one idempotent per R-class)",
-    None: "unknown",
+    "sufficient": "R-trivial, which suffices for C-RASP, the class on which Yang et al. found transformers "
+    "without positions to generalise",
+    "undecided": "undecided: it is not R-trivial, and what training reaches depends on the protocol",
 }
 
 
@@ -64,7 +63,7 @@ def _print_json(document: dict[str, Any]) -> None:
     print(json_module.dumps(document, indent=2))
 
 
-def _print_rows(rows: Iterator[tuple[str, str]]) -> None:
+def _print_rows(rows: Iterable[tuple[str, str]]) -> None:
     for heading, text in rows:
         first, rest = f"{heading:<15}", " " * 15
         print(textwrap.fill(text, 100, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False))
@@ -91,9 +90,18 @@ def _group_rows(group: description.GroupDescription, states: int) -> Iterator[tu
     yield "  witness", f"[{_spelt(group.words[0])}] takes {cycle}"
 
 
-def _description_rows(found: description.Description) -> Iterator[tuple[str, str]]:
+def _conventions(source: str, machine: Automaton) -> list[tuple[str, str]]:
+    """Which group a name such as D8 stands for. A file's automaton is named by its stem, not by `source`."""
+    from_catalogue = machine.name == source.strip() and not Path(source).is_file()
+    return [("name", sentence) for sentence in conventions(source)] if from_catalogue else []
+
+
+def _description_rows(
+    found: description.Description, names: list[tuple[str, str]]
+) -> Iterator[tuple[str, str]]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(found.symbol_kinds.values()).items())
     yield "automaton", f"{found.name}: {_count(found.states, 'state')}, {_count(found.symbols, 'symbol')}"
+    yield from names
     yield "kind", f"{found.kind} (symbols: {kinds})"
     yield (
         "verdict",
@@ -113,7 +121,7 @@ def _description_rows(found: description.Description) -> Iterator[tuple[str, str
     else:
         yield "semigroup", "not listed"
     yield "R-trivial", "yes" if found.r_trivial else "no"
-    yield "longer words", f"length generalisation without positions: {_LENGTH[found.length_generalisation]}"
+    yield "longer words", f"length generalisation: {_LENGTH[found.length_generalisation]}"
     yield "depth", _DEPTH[found.depth]
     yield "", _CAVEAT
 
@@ -133,7 +141,7 @@ def describe(
     Parameters
     ----------
     automaton
-        A file, regex:PATTERN, or a catalogue name.
+        A file, regex:PATTERN, textbook:PATTERN, or a catalogue name.
     json
         Print JSON.
     reachable
@@ -153,7 +161,7 @@ def describe(
     if json:
         _print_json(asdict(found))
     else:
-        _print_rows(_description_rows(found))
+        _print_rows(_description_rows(found, _conventions(automaton, machine)))
     for note in found.notes:
         warnings.warn(note, stacklevel=1)
 
@@ -173,7 +181,7 @@ def decompose(
     Parameters
     ----------
     automaton
-        A file, regex:PATTERN, or a catalogue name.
+        A file, regex:PATTERN, textbook:PATTERN, or a catalogue name.
     method
         krohn-rhodes gives flip-flops and simple groups; holonomy, one permutation-reset component per level.
     json
@@ -199,7 +207,7 @@ def decompose(
         _print_json({"format": 1, "name": machine.name, "method": method, **document})
         return
     print(f"{machine.name}: {method} cascade of {_count(len(cascade.components), 'component')}, top first")
-    rows = []
+    rows = _conventions(automaton, machine)
     for depth, parts in groupby(cascade.components, key=lambda part: part.level):
         names = [f"{p.kind}, {p.size:,} states" if method == "holonomy" else p.name for p in parts]
         classes = [f"({tiles:,}, {order_text(order)})" for tiles, order in levels[depth - 1]]
@@ -207,9 +215,8 @@ def decompose(
     scope = (
         "every word from every state" if check.method == "exhaustive" else "random words from random states"
     )
-    _print_rows(
-        iter([*rows, ("covering", f"holds on {scope} ({check.method}, {check.transitions:,} transitions)")])
-    )
+    rows.append(("covering", f"holds on {scope} ({check.method}, {check.transitions:,} transitions)"))
+    _print_rows(rows)
 
 
 def _runs(names: list[str]) -> str:
@@ -233,7 +240,7 @@ def draw(
     Parameters
     ----------
     automaton
-        A file, regex:PATTERN, or a catalogue name.
+        A file, regex:PATTERN, textbook:PATTERN, or a catalogue name.
     out
         The file to write: .svg or .png, which need Graphviz, or .dot.
     what

@@ -9,7 +9,7 @@ def convert(automaton: str, *, out: Path, determinize: bool = False, minimize: b
     Parameters
     ----------
     automaton
-        A file, regex:PATTERN, or a catalogue name.
+        A file, regex:PATTERN, textbook:PATTERN, or a catalogue name.
     out
         The file to write. Its suffix chooses the format: .json, .dot, .csv, .tsv or .g.
     determinize

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -50,12 +51,22 @@ def test_facts_survive_both_limits(cli, tmp_path):
     [
         ("regex:a*b*", "sufficient"),
         ("regex:(ab)*", "undecided"),
-        ("flipflop", "ruled out"),
-        ("parity", "ruled out"),
+        ("flipflop", "undecided"),
+        ("parity", "undecided"),
+        ("regex:[ab]*b", "undecided"),  # Trained at length 16 without positions, it is right at 400.
     ],
 )
 def test_length_generalisation(cli, spec, outcome):
     assert json.loads(cli("describe", spec, "--json")[1])["length_generalisation"] == outcome
+    assert not re.search("ruled out|necessary", cli("describe", spec)[1])
+
+
+@pytest.mark.parametrize("command", ["describe", "decompose"])
+def test_a_dihedral_name_comes_with_its_order(cli, command):
+    assert "D4 is the dihedral group of order 4; the symmetries of a polygon with 4 sides are D8" in " ".join(
+        cli(command, "D4")[1].split()
+    )
+    assert "D8 is the dihedral group of order 8" in cli(command, "Z2_x_D8:alphabet=minimal", "--minimize")[1]
 
 
 def test_unreachable_states_count_unless_left_out(cli, tmp_path):

@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -20,6 +21,7 @@ PIECES = [
     "..",
     "9" * 30,
     "<br/>",
+    "9" * 5000,
 ]
 
 
@@ -53,6 +55,15 @@ def test_damaged_files(tmp_path, turnstile, suffix):
     assert found >= {"read", "line"}
 
 
+@pytest.mark.parametrize(
+    "suffix",
+    ["jflap", "flexfringe.dot", "flexfringe.json", "txt", "aut", "guards.dot", "weights.att", "script.g"],
+)
+def test_damaged_files_of_other_tools(tmp_path, toggle, suffix):
+    found = outcomes(tmp_path / f"x.{suffix}", toggle[suffix], lambda path: load(path, determinize=True), 200)
+    assert found >= {"read", "line"}
+
+
 def test_damaged_stored_json(tmp_path, read, turnstile):
     save(read("dot", turnstile["dot"]), tmp_path / "x.json")
     assert outcomes(tmp_path / "x.json", (tmp_path / "x.json").read_text(), load) >= {"read", "line"}
@@ -73,6 +84,44 @@ def test_damaged_patterns():
         except InputError as error:
             assert str(error).startswith("regex")
     assert 0 < read < 400
+
+
+@pytest.mark.parametrize(
+    ("prefix", "text"),
+    [("textbook:", "(a b + ε)^* {a,b}^2 [ab] + ∅"), ("", "PSL(2,3)_x_Q12:alphabet=minimal")],
+)
+def test_damaged_names(prefix, text):
+    read = 0
+    for seed in range(300):
+        with suppress(InputError):
+            read += bool(load(prefix + damaged(text, seed)))
+    assert 0 < read < 300
+
+
+STORED = (
+    '{"format": "automata-shortcuts", "version": 1, "name": "", "notes": [], "states": [], "symbols": [], '
+)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("json", STORED + '"start": 0, "table": [[0, [0]]], "labels": {}}'),
+        ("json", STORED + '"start": 0, "table": [[0]], "labels": {"x": {"names": [], "values": [0, [0]]}}}'),
+        ("json", STORED + '"start": ' + "9" * 5000 + "}"),
+        ("jff", '<?xml version="1.0" encoding="shift_jis"?><structure/>'),
+    ],
+    ids=["table", "label", "number", "encoding"],
+)
+def test_what_a_library_refuses_is_the_users_mistake(read, suffix, text):
+    with pytest.raises(InputError, match="machine"):
+        read(suffix, text)
+
+
+@pytest.mark.parametrize("pattern", ["(?a)(?u)a", "a{" + "9" * 5000 + "}"], ids=["flags", "count"])
+def test_what_re_refuses_is_the_users_mistake(pattern):
+    with pytest.raises(InputError, match="Python's syntax"):
+        load(f"regex:{pattern}")
 
 
 def test_xml_entities_are_not_expanded(read):

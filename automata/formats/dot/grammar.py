@@ -44,6 +44,7 @@ class Edge(NamedTuple):
 class Graph:
     """Strings are as written, escapes included. `declared` holds the nodes that have a statement."""
 
+    name: str = ""
     nodes: dict[str, Attributes] = field(default_factory=dict)
     declared: dict[str, None] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
@@ -177,7 +178,8 @@ def parse(text: str) -> Graph:
     parser = _Parser(text)
     parser.skip("strict")
     parser.expect("digraph", "'digraph', with which a DOT file of an automaton begins")
-    parser.skip("id")
+    if parser.kind == "id":
+        parser.graph.name = parser.name()
     parser.block({"node": {}, "edge": {}})
     parser.skip(";")
     parser.expect("end", "the end of the file after one graph")

@@ -1,42 +1,31 @@
-"""Graphviz DOT, as AALpy, LearnLib and people write it: acceptors, Mealy machines and Moore machines."""
+"""Graphviz DOT, as tools and people write it: acceptors, Mealy machines and Moore machines."""
 
 import re
 from collections import defaultdict
+from functools import cache
 
-from automata.formats.dot.grammar import Attributes, Edge, Graph, Html, parse
-from automata.formats.dot.quoting import EMPTY_NAME, START_MARKER, unescape
+from automata.formats.dot import flexfringe, guards
+from automata.formats.dot.grammar import Attributes, Edge, Graph, parse
+from automata.formats.dot.labels import Move, is_table, label_of, moves_of, plain, text_of
+from automata.formats.dot.outputs import add_state_outputs
+from automata.formats.dot.probabilities import without_probabilities
+from automata.formats.dot.quoting import START_MARKER, unescape
 from automata.formats.draft.machine import EPSILONS, Draft
 from automata.formats.draft.names import distinct_names
 from automata.formats.syntax.messages import at_line, shown
-from automata.formats.syntax.symbol_lists import split_outside_brackets
+
+OPTIONS = {"labels": ("symbols", "guards"), "nodes": ("names", "outputs")}
 
 _MARKER_NAME = re.compile(
-    r"[\W_]*+(start|init|initial|entry|begin|qi|nil|null|fake|dummy)?[\W_\d]*", re.IGNORECASE
+    r"[\W_]*+(start|init|initial|entry|begin|i|qi|nil|null|fake|dummy)?[\W_\d]*", re.IGNORECASE
 )
-_BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
-
-
-def _plain(label: str) -> str:
-    """A label without its markup, and with real line breaks. Entities stay, so they never separate."""
-    if isinstance(label, Html):
-        rows = re.sub(r"(?i)</tr>", "\n", _BREAK.sub("\n", " ".join(label.split())))
-        return re.sub(r"<[^<>]*>", "", rows).replace("\\", "\\\\").strip()
-    return re.sub(r"\\(.)", lambda match: "\n" if match[1] in "nlr" else match[0], label).strip()
-
-
-def _text(written: str) -> str:
-    return "" if written.strip() == EMPTY_NAME else unescape(written.strip())
-
-
-def _label(attributes: Attributes) -> str:
-    return attributes.get("label") or attributes.get("xlabel", "")
 
 
 def _is_marker(name: str, attributes: Attributes, edges: list[Edge]) -> bool:
     """Whether a node that no edge enters is just the tail of the start arrow."""
     if START_MARKER.fullmatch(name) or "invis" in attributes.get("style", ""):
         return True
-    captions = {_plain(_label(edge.attributes)).lower() for edge in edges}
+    captions = {plain(label_of(edge.attributes)).lower() for edge in edges}
     if attributes.get("shape", "").lower() in ("none", "point", "plain", "plaintext"):
         return captions <= {"", "start", "init", "initial"}
     unnamed = not attributes.get("label", name).strip()
@@ -51,46 +40,15 @@ def _markers(graph: Graph) -> set[str]:
     return {x for x, node in graph.nodes.items() if x not in entered and _is_marker(x, node, leaving[x])}
 
 
-def _moves(label: str, slash: str) -> list[tuple[str, str | None]]:
-    """The (input, output) pairs of an edge's label, still escaped."""
-    if isinstance(label, Html) and _BREAK.search(label) and "<td" not in label.lower():
-        inputs, _, output = _plain(label).partition("\n")
-        if "/" not in inputs:
-            return [(symbol, output) for symbol in inputs.split("|")]
-    moves: list[tuple[str, str | None]] = []
-    for row in filter(str.strip, _plain(label).split("\n")):
-        parts = split_outside_brackets(row, ",")
-        halves = [split_outside_brackets(part, slash) for part in parts]
-        if all(len(half) == 1 for half in halves):
-            moves += [(part, None) for part in parts]
-        elif all(len(half) > 1 for half in halves):
-            moves += [(half[0], slash.join(half[1:])) for half in halves]
-        else:
-            inputs, *outputs = split_outside_brackets(row, slash)
-            moves += [(symbol, slash.join(outputs)) for symbol in split_outside_brackets(inputs, ",")]
-    return moves
+def _add_symbols(draft: Draft, moves: list[Move]) -> None:
+    name = cache(text_of)
+    for source, symbol, target, output, line in moves:
+        is_empty = symbol.strip() in EPSILONS or symbol.strip() == "&epsilon;"
+        emitted = None if output is None else name(output)
+        draft.add(source, None if is_empty else name(symbol), target, output=emitted, line=line)
 
 
-def _add_edges(draft: Draft, edges: list[Edge], names: dict[str, str]) -> None:
-    slash = " / " if all(" / " in _label(edge.attributes) for edge in edges) else "/"
-    parsed: dict[tuple[type, str], list[tuple[str, str | None]]] = {}
-    for edge in edges:
-        label = _label(edge.attributes)
-        if (type(label), label) not in parsed:
-            parsed[type(label), label] = _moves(label, slash)
-        moves = parsed[type(label), label]
-        source, target = names[edge.source], names[edge.target]
-        if not moves and "invis" not in edge.attributes.get("style", ""):
-            raise at_line(
-                edge.line,
-                f"the edge from {shown(source)} to {shown(target)} has no label; give it its symbol, "
-                "or ε for an empty move, or give its tail shape=point if it marks the start",
-            )
-        for symbol, output in moves:
-            if not symbol.strip():
-                raise at_line(edge.line, f"the label {shown(label)} has an empty symbol; a comma is &#44;")
-            read = None if symbol.strip() in EPSILONS or symbol.strip() == "&epsilon;" else _text(symbol)
-            draft.add(source, read, target, output=None if output is None else _text(output), line=edge.line)
+def _check_outputs(draft: Draft) -> None:
     silent = [i for i, output in enumerate(draft.outputs) if output is None and draft.reads[i] is not None]
     if silent and draft.is_mealy():
         emitting = next(i for i, output in enumerate(draft.outputs) if output is not None)
@@ -101,37 +59,56 @@ def _add_edges(draft: Draft, edges: list[Edge], names: dict[str, str]) -> None:
         )
 
 
-def _state_output(name: str, attributes: Attributes) -> str | None:
-    """The output in a label such as `s0|1`, `{ A | 0 }` or `0 / a`."""
-    label = _plain(attributes.get("label", ""))
-    if label == name:
-        return None
-    if "|" in label:
-        fields = label[1:-1] if label.startswith("{") and label.endswith("}") else label
-        return _text(fields.partition("|")[2])
-    _, *output = split_outside_brackets(label, "/")
-    return _text("/".join(output)) if output else None
+def _add_edges(draft: Draft, graph: Graph, edges: list[Edge], labels: str | None) -> None:
+    """`labels` is what the user says they are. Without that, the file's author and the labels decide."""
+    if labels == "symbols":
+        return _add_symbols(draft, moves_of(edges))
+    # AALpy, LearnLib and our own writer begin at __start0, and write symbols.
+    from_a_learner = labels is None and any(map(START_MARKER.fullmatch, graph.nodes))
+    trusted = labels == "guards" or (graph.name == "MONA_DFA" and not from_a_learner)
+    text = cache(plain)
+    whole = [Move(x.source, text(label_of(x.attributes)), x.target, None, x.line) for x in edges]
+    if not from_a_learner and (matrices := guards.of_matrices(whole, trusted=trusted)):
+        return matrices.add(draft, whole)
+    moves = without_probabilities(moves_of(edges), draft.notes)
+    if not (from_a_learner and is_table(moves)) and (
+        found := guards.find(moves, draft.notes, trusted=trusted)
+    ):
+        return found.add(draft, moves)
+    if graph.name == "FST" and not from_a_learner and any(re.search("[:/]", move.symbol) for move in whole):
+        draft.notes.append(
+            "if OpenFst drew it, its outputs and weights were misread; load fstprint's text instead"
+        )
+    return _add_symbols(draft, moves)
 
 
 def _is_accepting(attributes: Attributes) -> bool:
     return attributes.get("shape", "").lower().startswith("double") or attributes.get("peripheries") == "2"
 
 
-def read(text: str) -> Draft:
+def _is_flagged_start(attributes: Attributes) -> bool:
+    return attributes.get("initial", attributes.get("root", "")).lower() == "true"
+
+
+def read(text: str, *, labels: str | None = None, nodes: str | None = None) -> Draft:
     graph = parse(text)
+    if labels is None and flexfringe.recognises(graph):
+        return flexfringe.read(graph)
     markers = _markers(graph)
     order = graph.declared if graph.nodes.keys() - markers <= graph.declared.keys() else graph.nodes
-    nodes = {x: graph.nodes[x] for x in order if x not in markers}
-    names = dict(zip(nodes, distinct_names(map(unescape, nodes)), strict=True))
+    states = {x: graph.nodes[x] for x in order if x not in markers}
+    names = dict(zip(states, distinct_names(map(unescape, states)), strict=True))
+
     draft = Draft(states=list(names.values()))
-    draft.starts = [names[edge.target] for edge in graph.edges if edge.source in markers] or [
-        names[x] for x, node in nodes.items() if node.get("initial", node.get("root", "")).lower() == "true"
+    pointed_at = [names[edge.target] for edge in graph.edges if edge.source in markers]
+    draft.starts = pointed_at or [names[x] for x, node in states.items() if _is_flagged_start(node)]
+    edges = [
+        Edge(names[source], names[target], attributes, line)
+        for source, target, attributes, line in graph.edges
+        if source not in markers
     ]
-    _add_edges(draft, [edge for edge in graph.edges if edge.source not in markers], names)
-    draft.accepting = [names[x] for x, node in nodes.items() if _is_accepting(node)] or None
-    outputs = {names[x]: _state_output(x, node) for x, node in nodes.items()}
-    draft.state_outputs = {name: output for name, output in outputs.items() if output is not None}
-    if 0 < len(draft.state_outputs) < len(nodes):
-        bare = next(name for name, output in outputs.items() if output is None)
-        draft.notes.append(f"some states' labels hold an output, but that of {shown(bare)} is undefined")
+    _add_edges(draft, graph, edges, labels)
+    _check_outputs(draft)
+    draft.accepting = [names[x] for x, node in states.items() if _is_accepting(node)] or None
+    add_state_outputs(draft, states, names, meaning=nodes)
     return draft

@@ -1,6 +1,7 @@
 """An automaton as a DOT file that reads back to the same table, names and outputs."""
 
 from automata.automaton import Automaton
+from automata.formats.dot.probabilities import ENDS_IN_PROBABILITY
 from automata.formats.dot.quoting import EMPTY_NAME, START_MARKER, escape, quote
 from automata.formats.draft.machine import EPSILONS
 
@@ -11,9 +12,15 @@ _SEPARATORS = ",/|{}<>"
 
 def _part(text: str) -> str:
     """One name inside a label, with everything that `read` would take for syntax as an entity."""
-    guarded = text[:1] if text in EPSILONS else " " if text != text.strip() else ""
     if text == "\u200b":
         return "&#x200b;"
+    guarded = ""
+    if text in EPSILONS:
+        guarded += text[0]
+    if text != text.strip():
+        guarded += " "
+    if ENDS_IN_PROBABILITY.search(text):
+        guarded += ".-"
     return escape(text, also=_SEPARATORS + guarded) or EMPTY_NAME
 
 

@@ -70,6 +70,8 @@ def _joint_output(outputs: Iterable[str | None]) -> str | None:
 def determinize(draft: Draft) -> Draft:
     """A deterministic draft whose states are sets of states. Outputs that disagree become sets too."""
     states, symbols = draft.all_states(), draft.all_symbols()
+    if not symbols:
+        raise InputError("its only transitions are empty moves; it needs at least one symbol")
     moves: Moves = [[] for _ in states]
     silent: list[list[int]] = [[] for _ in states]
     emits = defaultdict(list)

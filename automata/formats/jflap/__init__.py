@@ -1,5 +1,5 @@
 """JFLAP's XML files."""
 
-from automata.formats.jflap.reading import read
+from automata.formats.jflap.reading import OPTIONS, read
 
-__all__ = ["read"]
+__all__ = ["OPTIONS", "read"]

@@ -1,95 +1,115 @@
-"""JFLAP's `.jff` files: finite automata, Mealy machines and Moore machines."""
+"""JFLAP's finite automata, Mealy machines and Moore machines: version 7's `.jff` and version 8's `.jflap`."""
 
-import re
-from codecs import BOM_UTF8
-from xml.etree.ElementTree import Element, TreeBuilder
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser, ParseError
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element
 
 from automata.errors import InputError
 from automata.formats.draft.machine import Draft
 from automata.formats.draft.names import distinct_names
+from automata.formats.jflap.labels import Transition, add_transitions
+from automata.formats.jflap.xml_lines import parse
 from automata.formats.syntax.messages import at_line, shown
-from automata.formats.syntax.symbol_lists import split_outside_brackets
 
-_RANGE = re.compile(r"\[([0-9]-[0-9]|[a-z]-[a-z]|[A-Z]-[A-Z])\]")
+OPTIONS = {"labels": ("symbols", "letters")}
 
-
-def _parse(content: bytes) -> tuple[Element, dict[Element, int]]:
-    """The document, and the line on which each element opens."""
-    lines: dict[Element, int] = {}
-    padding, declared, rest = content.partition(b"<?xml")
-    skipped = 0
-    if declared and not padding.removeprefix(BOM_UTF8).strip():  # XML allows nothing before its declaration.
-        content, skipped = declared + rest, padding.count(b"\n")
-
-    def element(tag: str, attributes: dict[str, str]) -> Element:
-        made = Element(tag, attributes)
-        lines[made] = parser.parser.CurrentLineNumber + skipped
-        return made
-
-    parser = DefusedXMLParser(target=TreeBuilder(element_factory=element))
-    try:
-        parser.feed(content)
-        return parser.close(), lines
-    except DefusedXmlException:
-        raise InputError("it declares XML entities, which are not expanded; JFLAP writes none") from None
-    except ParseError as error:
-        raise at_line(error.position[0] + skipped, f"not valid XML: {str(error).partition(':')[0]}") from None
-    except LookupError as error:
-        raise at_line(1, f"{error}; save it as UTF-8") from None
+_VERSION_8_KINDS = ("fsa", "mealy_machine", "moore_machine")
 
 
-def _symbols(label: str, line: int) -> list[str | None]:
-    if label == " ":
-        return [label]
-    symbols: list[str | None] = []
-    for part in map(str.strip, split_outside_brackets(label, ",")):
-        if not part and label.strip():
-            raise at_line(line, f"the label {shown(label)} ends in a comma; remove it, or add a symbol")
-        if _RANGE.fullmatch(part) and part[1] <= part[3]:
-            symbols += map(chr, range(ord(part[1]), ord(part[3]) + 1))
-        else:
-            symbols.append(None if part in ("", "λ", "ε") else part)
-    return symbols
+def _text(element: Element, path: str) -> str:
+    return element.findtext(path, "").strip()
 
 
-def read(content: bytes) -> Draft:
-    root, lines = _parse(content)
-    kind = root.findtext("type", "").strip().lower()
+class _States:
+    """The names of the states, by their ids."""
+
+    def __init__(self, declared: Iterable[tuple[str, str, Element]], lines: dict[Element, int]) -> None:
+        given: dict[str, str] = {}
+        for key, name, element in declared:
+            if not key or key in given:
+                raise at_line(
+                    lines[element], f"each <state> needs an id of its own, but this one's is {shown(key)}"
+                )
+            given[key] = name or f"q{key}"
+        self.names = dict(zip(given, distinct_names(given.values()), strict=True))
+        self.renamed = self.names != given
+        self.lines = lines
+
+    def name(self, key: str, user: Element) -> str:
+        if key not in self.names:
+            raise at_line(
+                self.lines[user], f"this <{user.tag}> has the id {shown(key)}, which no <state> has"
+            )
+        return self.names[key]
+
+    def draft(self) -> Draft:
+        note = "several states share a name, so the later ones were given a number after it"
+        return Draft(states=list(self.names.values()), notes=[note] if self.renamed else [])
+
+
+def _version_7(root: Element, lines: dict[Element, int]) -> tuple[Draft, list[Transition]]:
+    kind = _text(root, "type").lower()
     if kind not in ("fa", "mealy", "moore"):
         raise InputError(
             f"its <type> is {shown(kind)}; only JFLAP's finite-state types fa, mealy and moore are read"
         )
-    states: dict[str, Element] = {}
-    for state in root.iter("state"):
-        key = state.get("id", "").strip()
-        if not key or states.setdefault(key, state) is not state:
-            raise at_line(
-                lines[state], f"each <state> needs an id of its own, but this one's is {shown(key)}"
-            )
-    given = [state.get("name", "").strip() or f"q{key}" for key, state in states.items()]
-    names = dict(zip(states, distinct_names(given), strict=True))
-    draft = Draft(states=list(names.values()))
-    if given != draft.states:
-        draft.notes.append("several states share a name, so the later ones were given a number after it")
-    draft.starts = [names[key] for key, state in states.items() if state.find("initial") is not None]
-    accepting = [names[key] for key, state in states.items() if state.find("final") is not None]
+    elements = list(root.iter("state"))
+    states = _States(((x.get("id", "").strip(), x.get("name", "").strip(), x) for x in elements), lines)
+    draft = states.draft()
+    named = dict(zip(draft.states, elements, strict=True))
+    draft.starts = [name for name, state in named.items() if state.find("initial") is not None]
+    accepting = [name for name, state in named.items() if state.find("final") is not None]
     draft.accepting = accepting if accepting or kind == "fa" else None
     if kind == "moore":
-        draft.state_outputs = {
-            names[key]: state.findtext("output", "").strip() for key, state in states.items()
-        }
-    for transition in root.iter("transition"):
-        line = lines[transition]
-        source, target = (transition.findtext(end, "").strip() for end in ("from", "to"))
-        for key in (source, target):
-            if key not in names:
-                raise at_line(line, f"this transition joins the id {shown(key)}, which no <state> has")
-        output = transition.findtext("transout", "").strip() if kind == "mealy" else None
-        for symbol in _symbols(transition.findtext("read", ""), line):
-            draft.add(names[source], symbol, names[target], output=output, line=line)
-    if words := [symbol for symbol in draft.all_symbols() if len(symbol) > 1]:
-        draft.notes.append(f"a label such as {shown(words[0])} is read as one symbol, not letter by letter")
+        draft.state_outputs = {name: _text(state, "output") for name, state in named.items()}
+    transitions = []
+    for element in root.iter("transition"):
+        source, target = (states.name(_text(element, end), element) for end in ("from", "to"))
+        output = _text(element, "transout") if kind == "mealy" else None
+        transitions.append(Transition(source, element.findtext("read", ""), target, output, lines[element]))
+    return draft, transitions
+
+
+def _version_8(root: Element, lines: dict[Element, int]) -> tuple[Draft, list[Transition]]:
+    """Each part of the definition is a <structure> with a type, and a state is always a name and an id."""
+    structures = list(root.iter("structure"))
+    machine = next((x for x in structures if x.get("type") in _VERSION_8_KINDS), None)
+    if machine is None:
+        wrappers = ("editor_panel", "transition_graph")
+        other = next((x for x in structures if x.get("type") not in wrappers), root)
+        raise at_line(
+            lines[other],
+            f"its type is {shown(other.get('type'))}; only JFLAP's finite-state types "
+            f"{', '.join(_VERSION_8_KINDS)} are read",
+        )
+
+    def members(part: str, tag: str) -> Iterator[Element]:
+        return machine.iterfind(f"structure[@type='{part}']/{tag}")
+
+    states = _States(((_text(x, "id"), _text(x, "name"), x) for x in members("state_set", "state")), lines)
+    draft = states.draft()
+    draft.symbols = list(dict.fromkeys(x.text for x in members("input_alph", "symbol") if x.text))
+    draft.starts = [states.name(_text(x, "id"), x) for x in members("start_state", "state") if len(x)]
+    if machine.get("type") == "fsa":
+        draft.accepting = [states.name(_text(x, "id"), x) for x in members("final_states", "state")]
+    emitted = {}
+    for element in members("output_set", "output_func"):
+        state = states.name(_text(element, "state/id"), element)
+        if machine.get("type") == "moore_machine":
+            draft.state_outputs[state] = _text(element, "output")
+        else:
+            emitted[state, element.findtext("input", "")] = _text(element, "output")
+    transitions = []
+    for element in members("transition_set", "*"):
+        source, target = (states.name(_text(element, f"{end}/id"), element) for end in ("from", "to"))
+        label = element.findtext("input", "")
+        output = emitted.get((source, label), "") if emitted else None
+        transitions.append(Transition(source, label, target, output, lines[element]))
+    return draft, transitions
+
+
+def read(content: bytes, *, labels: str = "symbols") -> Draft:
+    root, lines = parse(content)
+    is_version_8 = "type" in root.attrib and root.find("type") is None
+    draft, transitions = _version_8(root, lines) if is_version_8 else _version_7(root, lines)
+    add_transitions(draft, transitions, by_letter=labels == "letters")
     return draft

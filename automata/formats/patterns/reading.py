@@ -1,168 +1,88 @@
-"""`regex:PATTERN` and `regex[ALPHABET]:PATTERN`: the minimal automaton of the words that match whole.
+"""`regex:PATTERN` and `textbook:PATTERN`: the minimal automaton of the words that match whole.
 
-The pattern is parsed by Python's own parser and each character is judged by `re`, so the syntax is
+The pattern is parsed by Python's own parser and each character is judged by `re`, so the syntax of `regex:` is
 exactly Python's. Thompson's construction and the subset construction then run within limits.
 """
 
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from automata.algebra.quotients import minimize
 from automata.automaton import Automaton, Label, check_size
 from automata.errors import InputError, LimitError
-from automata.formats.draft.subsets import Moves, explore
+from automata.formats.draft.subsets import explore
+from automata.formats.patterns import textbook
+from automata.formats.patterns.classes import MAX_SYMBOLS, Atom, characters, class_items, class_source
+from automata.formats.patterns.slips import TEXTBOOK_REMEDY, is_textbook, slips
+from automata.formats.patterns.thompson import Thompson
 from automata.formats.syntax.messages import shown
 
-MAX_NODES = 300_000
-MAX_SYMBOLS = 5_000
-
-_SPEC = re.compile(r"regex(\[(?:\\.|[^\\\]])*+\])?:(.*)", re.DOTALL)
-_ATOMS = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
-_CATEGORIES = {
-    "DIGIT": r"\d",
-    "NOT_DIGIT": r"\D",
-    "SPACE": r"\s",
-    "NOT_SPACE": r"\S",
-    "WORD": r"\w",
-    "NOT_WORD": r"\W",
-}
-_REFUSED = {
-    "ASSERT": "a lookaround",
-    "ASSERT_NOT": "a lookaround",
-    "FAILURE": "a lookaround",
-    "GROUPREF": "a back-reference",
-    "GROUPREF_EXISTS": "a conditional group",
-    "ATOMIC_GROUP": "an atomic group",
-    "POSSESSIVE_REPEAT": "a possessive repeat",
-    "AT": r"a word boundary, or ^ or $ away from the pattern's ends",
-}
-_HOW = "give an alphabet, as in regex[a-z0-9]:PATTERN"
-
-Items = tuple[tuple[Any, Any], ...]
+_SPEC = re.compile(r"\s*(regex|textbook)(\[(?:\\.|[^\\\]])*+\])?:(.*)", re.DOTALL | re.IGNORECASE)
 
 
-def _items(kind: str, value: Any) -> Items:
-    """Any single-character node, as the items of a character class."""
-    if kind == "IN":
-        return tuple((item.name, argument) for item, argument in value)
-    return (("NEGATE", None), ("LITERAL", value)) if kind == "NOT_LITERAL" else ((kind, value),)
+def _parse(pattern: str, what: str, notes: list[str]) -> Any:
+    """The parser's tree. What `re` would warn of is added to `notes`."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            tree = _parser.parse(pattern)
+        except (re.error, OverflowError, ValueError) as error:  # ValueError: flags that clash, a huge count
+            raise InputError(f"the {what} is not valid in Python's syntax: {str(error)[:200]}") from None
+    if caught:
+        notes.append(
+            f"Python warns of the {what}: {caught[0].message}; its characters were read as they stand"
+        )
+    return tree
 
 
-def _source(items: Items) -> str:
-    def written(kind: str, value: Any) -> str:
-        if kind == "CATEGORY":
-            return _CATEGORIES[value.name.removeprefix("CATEGORY_")]
-        if kind == "NEGATE":
-            return "^"
-        return "-".join(f"\\U{code:08x}" for code in (value if kind == "RANGE" else [value]))
-
-    return "." if items[0][0] == "ANY" else f"[{''.join(written(*item) for item in items)}]"
-
-
-def _characters(items: Items) -> Iterator[str]:
-    """The characters that a class spells out. Of \\d, \\w and \\s, those in ASCII."""
-    for kind, value in items:
-        if kind == "LITERAL":
-            yield chr(value)
-        elif kind == "RANGE":
-            yield from map(chr, range(value[0], min(value[1], value[0] + MAX_SYMBOLS) + 1))
-        elif kind == "CATEGORY" and "NOT" not in value.name:
-            yield from re.findall(_source(((kind, value),)), "".join(map(chr, range(128))), re.ASCII)
-
-
-class _Thompson:
-    """A non-deterministic automaton whose moves read atoms: (character class, flags)."""
-
-    def __init__(self) -> None:
-        self.atoms: dict[tuple[Items, int], int] = {}
-        self.moves: Moves = []
-        self.silent: list[list[int]] = []
-
-    def node(self, *sources: int) -> int:
-        """A new node, which epsilon moves reach from `sources`."""
-        if len(self.moves) >= MAX_NODES:
-            raise LimitError(f"its repeats expand past the limit of {MAX_NODES:,} nodes; use smaller counts")
-        for source in sources:
-            self.silent[source].append(len(self.moves))
-        self.moves.append([])
-        self.silent.append([])
-        return len(self.moves) - 1
-
-    def repeat(self, at: int, low: int, high: int, body: Any, flags: int, ends: tuple[bool, bool]) -> int:
-        ends = ends if high == 1 else (False, False)
-        for _ in range(low):
-            at = self.sequence(self.node(at), body, flags, ends)
-        if high == _parser.MAXREPEAT:
-            loop = self.node(at)
-            self.silent[self.sequence(self.node(loop), body, flags, ends)].append(loop)
-            return self.node(loop)
-        exits = [at]
-        for _ in range(high - low):
-            exits.append(self.sequence(self.node(exits[-1]), body, flags, ends))
-        return self.node(*exits)
-
-    def sequence(self, at: int, parts: Any, flags: int, ends: tuple[bool, bool]) -> int:
-        """Add `parts` after node `at`; return the last node. `ends`: do they begin, and end, the pattern?"""
-        for index, (operation, value) in enumerate(parts):
-            kind, here = operation.name, (ends[0] and index == 0, ends[1] and index == len(parts) - 1)
-            if kind in _ATOMS:
-                atom = self.atoms.setdefault((_items(kind, value), flags), len(self.atoms))
-                source, at = at, self.node()
-                self.moves[source].append((atom, at))
-            elif kind == "SUBPATTERN":
-                inner = flags & ~(re.ASCII | re.UNICODE) if value[1] & (re.ASCII | re.UNICODE) else flags
-                at = self.sequence(self.node(at), value[3], (inner | value[1]) & ~value[2], here)
-            elif kind == "BRANCH":
-                at = self.node(*(self.sequence(self.node(at), branch, flags, here) for branch in value[1]))
-            elif kind in ("MAX_REPEAT", "MIN_REPEAT"):
-                at = self.repeat(at, value[0], value[1], value[2], flags, here)
-            elif kind != "AT" or not (
-                ("BEGINNING" in value.name and here[0]) or ("END" in value.name and here[1])
-            ):
-                raise InputError(
-                    f"it has {_REFUSED.get(kind, kind)}, which is not supported; write it without"
-                )
-        return at
-
-
-def _parse(pattern: str, what: str) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(pattern)
-    except (re.error, OverflowError) as error:
-        raise InputError(f"the {what} is not valid in Python's syntax: {error}") from None
-
-
-def _alphabet(written: str | None, atoms: list[tuple[Items, int]]) -> tuple[list[str], tuple[str, ...]]:
-    """The symbols, and a note if they give a wildcard a meaning that the user may not expect."""
-    if written:
-        operation, value = _parse(written, "alphabet")[0]
-        atoms = [(_items(operation.name, value), 0)]
-    kinds = {kind for items, _ in atoms for kind, _ in items}
-    if written and "NEGATE" in kinds:
-        raise InputError(r"an alphabet cannot be negated; list its characters, with \^ for a caret")
+def _named_characters(atoms: list[Atom], remedy: str) -> list[str]:
     found: dict[str, None] = {}
     for items, flags in atoms:
-        for character in _characters(items):
+        for character in characters(items):
             cases = (character.lower(), character.upper()) if flags & re.IGNORECASE else ()
             found.update(dict.fromkeys(x for x in (character, *cases) if len(x) == 1))
             if len(found) > MAX_SYMBOLS:
-                raise LimitError(f"its alphabet passes the limit of {MAX_SYMBOLS:,} characters; {_HOW}")
+                raise LimitError(f"its alphabet passes the limit of {MAX_SYMBOLS:,} characters; {remedy}")
     if not found:
-        raise InputError(f"it names no character; {_HOW}")
-    symbols = list(found) if written else sorted(found)
-    if written or kinds <= {"LITERAL", "RANGE"}:
-        return symbols, ()
-    return symbols, (
-        f"its alphabet is the characters that it names, {shown(''.join(symbols))}, so '.', [^...] and "
-        f"classes such as \\d match no others; to change that, {_HOW}",
-    )
+        raise InputError(f"it names no character; {remedy}")
+    return list(found)
+
+
+def _alphabet(syntax: str, written: str | None, atoms: list[Atom], notes: list[str]) -> list[str]:
+    remedy = f"give an alphabet, as in {syntax}[a-z0-9]:PATTERN"
+    if written:
+        operation, value = _parse(written, "alphabet", notes)[0]
+        items = class_items(operation.name, value)
+        if items[0][0] == "NEGATE":
+            raise InputError(r"an alphabet cannot be negated; list its characters, with \^ for a caret")
+        symbols = _named_characters([(items, 0)], remedy)
+        if syntax == "textbook" and "," in symbols:
+            notes.append("the comma in its alphabet is a symbol; write [ab], not [a,b], for two symbols")
+        return symbols
+    symbols = sorted(_named_characters(atoms, remedy))
+    if any(kind not in ("LITERAL", "RANGE") for items, _ in atoms for kind, _ in items):
+        wildcards = "'.', [^...] and classes such as \\d match" if syntax == "regex" else "Σ matches"
+        notes.append(
+            f"its alphabet is the characters that it names, {shown(''.join(symbols))}, so {wildcards} "
+            f"no others; to change that, {remedy}"
+        )
+    return symbols
+
+
+def _matches(atoms: list[Atom], symbols: list[str]) -> NDArray[np.bool_]:
+    """(atoms, symbols): whether each atom matches each symbol."""
+    check_size(len(atoms), len(symbols), what="its table of character classes")
+    matches = np.zeros((len(atoms), len(symbols)), bool)
+    for row, (items, flags) in zip(matches, atoms, strict=True):
+        row[:] = [bool(x) for x in map(re.compile(class_source(items), flags).fullmatch, symbols)]
+        if not row.any() and len(items) == 1 and items[0][0] == "LITERAL":
+            raise InputError(f"the pattern has {chr(items[0][1])!r}, but the alphabet does not; add it")
+    return matches
 
 
 def _numbered_from_start(automaton: Automaton) -> Automaton:
@@ -179,27 +99,15 @@ def _numbered_from_start(automaton: Automaton) -> Automaton:
     )
 
 
-def read(spec: str) -> Automaton:
-    match = _SPEC.fullmatch(spec)
-    if match is None:
-        raise InputError(
-            r"write regex:PATTERN or regex[ALPHABET]:PATTERN, with \] for a bracket in the alphabet"
-        )
-    parts, machine = _parse(match[2], "pattern"), _Thompson()
-    final = machine.sequence(machine.node(), parts, parts.state.flags, (True, True))
-    symbols, notes = _alphabet(match[1], list(machine.atoms))
-    check_size(len(machine.atoms), len(symbols), what="its table of character classes")
-    matches = np.zeros((len(machine.atoms), len(symbols)), bool)
-    for (items, flags), atom in machine.atoms.items():
-        matches[atom] = [bool(x) for x in map(re.compile(_source(items), flags).fullmatch, symbols)]
-        if not matches[atom].any() and len(items) == 1 and items[0][0] == "LITERAL":
-            raise InputError(f"the pattern has {chr(items[0][1])!r}, but the alphabet does not; add it")
+def _minimal_automaton(machine: Thompson, final: int, symbols: list[str]) -> Automaton:
+    matches = _matches(list(machine.atoms), symbols)
     # Symbols that no atom tells apart share a column until the end.
     shared: dict[bytes, int] = {}
     columns = np.array([shared.setdefault(column.tobytes(), len(shared)) for column in matches.T])
     reads = [np.unique(columns[row]).tolist() for row in matches]
     check_size(len(machine.moves), len(shared), what="the pattern")
     moves = [[(column, target) for atom, target in row for column in reads[atom]] for row in machine.moves]
+
     subsets, rows = explore(moves, machine.silent, [0])
     check_size(len(subsets) + 1, len(symbols))
     table = np.full((len(subsets) + 1, len(shared)), len(subsets))
@@ -207,4 +115,31 @@ def read(spec: str) -> Automaton:
         table[state, [column for column, _ in row]] = [target for _, target in row]
     accept = Label.flags([final in subset for subset in [*subsets, ()]])
     minimal = _numbered_from_start(minimize(Automaton(table, labels={"accept": accept})))
-    return replace(minimal, table=minimal.table[:, columns], symbols=tuple(symbols), name=spec, notes=notes)
+    return replace(minimal, table=minimal.table[:, columns], symbols=tuple(symbols))
+
+
+def _build(syntax: str, alphabet: str | None, pattern: str, notes: list[str]) -> Automaton:
+    tree, machine = _parse(pattern, "pattern", notes), Thompson()
+    final = machine.sequence(machine.node(), tree, tree.state.flags, (True, True))
+    symbols = _alphabet(syntax, alphabet, [*machine.atoms, *machine.unread], notes)
+    if syntax == "regex":
+        notes += slips(pattern, verbose=bool(tree.state.flags & re.VERBOSE), has_alphabet=bool(alphabet))
+    return replace(_minimal_automaton(machine, final, symbols), notes=tuple(notes))
+
+
+def read(spec: str) -> Automaton:
+    match = _SPEC.fullmatch(spec)
+    if match is None:
+        syntax = spec.partition("[")[0].strip()
+        raise InputError(
+            rf"write {syntax}:PATTERN or {syntax}[ALPHABET]:PATTERN, with \] for a bracket in the alphabet"
+        )
+    syntax, alphabet, pattern = match[1].lower(), match[2], match[3]
+    if syntax == "textbook":
+        return replace(_build(syntax, alphabet, *textbook.translate(pattern)), name=spec)
+    try:
+        return replace(_build(syntax, alphabet, pattern, []), name=spec)
+    except InputError as error:
+        if re.search(r"[+^\s]", pattern) and is_textbook(pattern):
+            raise type(error)(f"{error}. If it is from a book or a paper, {TEXTBOOK_REMEDY}") from None
+        raise

@@ -1,0 +1,82 @@
+"""Aldebaran's `.aut` files, in which CADP and mCRL2 keep labelled transition systems.
+
+A header `des (start, transitions, states)` is followed by a line `(from, label, to)` for each transition.
+"""
+
+import re
+
+from automata.automaton import check_size
+from automata.errors import InputError
+from automata.formats.draft.machine import Draft
+from automata.formats.syntax.messages import at_line, shown
+
+OPTIONS = {"epsilon": ()}
+
+_NUMBER = r"\s*+([0-9]{1,18})\s*+"
+_HEADER = re.compile(rf"des\s*\({_NUMBER},{_NUMBER},{_NUMBER}\)", re.IGNORECASE)
+_TRANSITION = re.compile(rf"\({_NUMBER},(.*),{_NUMBER}\)")
+_DISTRIBUTION = re.compile(r"[(,]\s*+[0-9]++\s++[0-9]++/[0-9]++\s")
+_INTERNAL = ("tau", "i")  # as mCRL2 and CADP name the invisible action
+
+
+def recognises(text: str) -> bool:
+    return bool(_HEADER.match(text.lstrip()))
+
+
+def _unreadable(line: int, row: str, wanted: str) -> InputError:
+    if _DISTRIBUTION.search(row):
+        return at_line(
+            line, "it is a stochastic machine, with a distribution in place of a state; remove those"
+        )
+    return at_line(line, f"cannot read {shown(row)}; write {wanted}")
+
+
+def _label(written: str, line: int) -> str:
+    label = written.strip()
+    if label.startswith('"'):
+        if len(label) < 2 or not label.endswith('"'):
+            raise at_line(line, "a quote never closes")
+        label = label[1:-1]
+    elif re.search(r"\)\s*+\(\s*+[0-9]++\s*+,", label):
+        raise at_line(line, "this line holds several transitions; give each a line of its own")
+    if not label:
+        raise at_line(line, "this transition has no label")
+    return label
+
+
+def read(text: str, *, epsilon: str | None = None) -> Draft:
+    rows = [(line, row) for line, row in enumerate(map(str.strip, text.split("\n")), 1) if row]
+    top, first = rows[0]
+    if not (header := _HEADER.fullmatch(first)):
+        raise _unreadable(
+            top, first, "the header 'des (start, number of transitions, number of states)' first"
+        )
+    start, promised, count = map(int, header.groups())
+    check_size(count, 1)
+    states = list(map(str, range(count)))
+
+    def state(number: int, line: int) -> str:
+        if number >= count:
+            raise at_line(line, f"there is no state {number}: the header declares {count:,}, numbered from 0")
+        return states[number]
+
+    draft = Draft(states=states, starts=[state(start, top)])
+    for line, row in rows[1:]:
+        if not (transition := _TRANSITION.fullmatch(row)):
+            raise _unreadable(line, row, 'one transition on a line, as in (0, "label", 1)')
+        source, target = state(int(transition[1]), line), state(int(transition[3]), line)
+        label = _label(transition[2], line)
+        draft.add(source, None if label == epsilon else label, target, line=line)
+    if len(draft.sources) != promised:
+        raise at_line(
+            top,
+            f"the header declares {promised:,} transitions, but {len(draft.sources):,} follow; "
+            "correct it, unless the file was cut short",
+        )
+    internal = next((name for name in _INTERNAL if name in draft.reads), None)
+    if internal and epsilon is None:
+        draft.notes.append(
+            f"{internal!r} was read as an ordinary symbol; if it is the invisible action, "
+            f"add the options epsilon={internal},determinize=true"
+        )
+    return draft
