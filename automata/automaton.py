@@ -32,7 +32,8 @@ def check_size(states: int, symbols: int, *, what: str = "the automaton") -> Non
         )
 
 
-def _as_array(values: ArrayLike, what: str) -> NDArray[Any]:
+def as_array(values: ArrayLike, what: str) -> NDArray[Any]:
+    """A user's nested lists as an array."""
     try:
         return np.asarray(values)
     except ValueError:
@@ -41,7 +42,7 @@ def _as_array(values: ArrayLike, what: str) -> NDArray[Any]:
 
 def as_indices(values: ArrayLike, bound: int, what: str) -> Indices:
     """`values` as integers, each checked to lie in 0..bound-1."""
-    array = _as_array(values, what)
+    array = as_array(values, what)
     if array.size and array.dtype.kind not in "iub":
         raise InputError(f"{what} must be integer indices, not {array.dtype.name} values")
     if array.size and not 0 <= array.min() <= array.max() < bound:
@@ -106,7 +107,7 @@ class Automaton(Drawable):
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        table = _as_array(self.table, "the table's states")
+        table = as_array(self.table, "the table's states")
         if table.ndim != 2 or 0 in table.shape:
             raise InputError(f"a table needs at least one state and one symbol; its shape is {table.shape}")
         count, alphabet = table.shape
@@ -134,7 +135,7 @@ class Automaton(Drawable):
         sizes = {len(images) for images in maps}
         if len(sizes) > 1:
             raise InputError(f"every map needs one image per state, but their lengths are {sorted(sizes)}")
-        return cls(_as_array(maps, "the maps' images").T, **options)
+        return cls(as_array(maps, "the maps' images").T, **options)
 
     def run(self, words: ArrayLike, *, start: ArrayLike | None = None) -> Indices:
         """(..., T) symbol indices -> (..., T), the state after each. `start` may differ by word."""

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from automata.algebra.graphs import strong_components
 from automata.algebra.image_sets import check_limit
-from automata.automaton import Automaton, Indices, as_indices
+from automata.automaton import Automaton, Indices, as_array, as_indices
 from automata.errors import InputError, LimitError
 
 
@@ -60,7 +60,7 @@ def check_covering(
     >>> bool(check_covering(z4, z2, [0, 1, 0, 1])), check_covering(z4, z2, [0, 1, 1, 0]).state
     (True, 1)
     """
-    table, images = _matched_table(cover, covered, symbols), np.asarray(mapping)
+    table, images = _matched_table(cover, covered, symbols), as_array(mapping, "mapping")
     if images.shape != (len(table),):
         raise InputError(
             f"mapping has shape {images.shape}; give a state, or -1, for each of {len(table)} states"

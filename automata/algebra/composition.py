@@ -102,7 +102,9 @@ def _primitive_action(group: PermutationGroup) -> tuple[list[Indices], list[Indi
         if (larger == larger[link.point]).sum() < len(link.orbit):
             stabiliser.append(link.element(x))
             leader = larger
-        untried &= ~np.isin(leader, leader[(link.edge >= 0) & ~untried | (leader == leader[x])])
+        # A point that shares an orbit with one already tried would give the same subgroup.
+        tried = ((link.edge >= 0) & ~untried) | (leader == leader[x])
+        untried &= ~np.isin(leader, leader[tried])
     blocks = [np.flatnonzero(leader == leader[link.point])]
     block_of = np.full(group.degree, -1)
     block_of[blocks[0]] = 0
@@ -151,9 +153,11 @@ def _in_proper_normal_subgroup(image: PermutationGroup, both: PermutationGroup) 
     known = bool(names_of_order(image.order))
     powers = _prime_order_powers(both, n)
     translations = _translations(both, n, min(primes), tries=50 if known else 200 * n)
-    for g in chain(
-        islice(powers, 10), translations if len(primes) == 1 else (), islice(powers, 0 if known else 500)
-    ):
+    may_be_affine = len(primes) == 1
+    further_powers = islice(
+        powers, 0 if known else 500
+    )  # A simple group's order makes a long search needless.
+    for g in chain(islice(powers, 10), translations if may_be_affine else (), further_powers):
         if image.normal_closure([g[:n]]).order < image.order:
             return g
     if known:

@@ -192,7 +192,7 @@ def describe(
     except LimitError as error:
         notes.append(f"no holonomy groups: {error}")
         facts |= _without_skeleton(automaton, facts)
-    aperiodic, solvable = facts["aperiodic"], facts["solvable"]
+    aperiodic, solvable = facts["aperiodic"], facts["solvable"]  # None where a limit hid them
     return Description(
         name=automaton.name,
         states=count,

@@ -32,7 +32,9 @@ def symbol_kinds(automaton: Automaton) -> tuple[str, ...]:
 def automaton_kind(automaton: Automaton) -> str:
     """One of "reset", "permutation", "permutation-reset" and "mixed". The identity fits any of them."""
     kinds = set(symbol_kinds(automaton)) - {"identity"}
-    return "mixed" if "mixed" in kinds else "-".join(sorted(kinds)) or "reset"
+    if "mixed" in kinds:
+        return "mixed"
+    return "-".join(sorted(kinds)) if kinds else "reset"
 
 
 def is_permutation(automaton: Automaton) -> bool:
@@ -86,9 +88,8 @@ class ImageSets:
 
     def flags(self, masks: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """Bit masks -> membership of each state."""
-        return np.unpackbits(masks.view(np.uint8), axis=-1, count=len(self.table), bitorder="little").view(
-            bool
-        )
+        bits = np.unpackbits(masks.view(np.uint8), axis=-1, count=len(self.table), bitorder="little")
+        return bits.view(bool)
 
     def _explore(self, keys: list[bytes], allowed: int) -> Indices:
         """Extend `keys` breadth first. Returns the successors, with -1 - q for the singleton of q."""

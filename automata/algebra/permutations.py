@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import count
 from math import lcm
 
 import numpy as np
@@ -57,11 +58,11 @@ def random_elements(generators: Sequence[Indices]) -> Iterator[Indices]:
     chance = random.Random(0)
     pool = [generators[i % len(generators)] for i in range(max(6, len(generators) + 2))]
     element, warm_up = pool[0], 5 * len(pool)
-    while True:
+    for step in count():
         i = chance.randrange(len(pool))
         pool[i] = pool[i - chance.randrange(1, len(pool))][pool[i]]
         element = pool[i][element]
-        if (warm_up := warm_up - 1) < 0:
+        if step >= warm_up:
             yield element
 
 
@@ -78,4 +79,4 @@ def prime_factors(number: int) -> list[int]:
         else:
             primes.append(trial)
             number //= trial
-    return primes + [number] * (number > 1)
+    return [*primes, number] if number > 1 else primes

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from automata.algebra.graphs import numbered
 from automata.algebra.groups import group_of_units
 from automata.algebra.image_sets import is_permutation
-from automata.automaton import Automaton, Indices, Label
+from automata.automaton import Automaton, Indices, Label, as_array
 from automata.errors import InputError
 
 
@@ -61,7 +61,7 @@ def quotient(automaton: Automaton, blocks: ArrayLike) -> Automaton:
     A block takes its first state's name. A label is kept if it is the same throughout each block; the
     result's `notes` name the others.
     """
-    values = np.asarray(blocks)
+    values = as_array(blocks, "blocks")
     if values.shape != (len(automaton.states),):
         raise InputError(
             f"blocks has shape {values.shape}; give one value for each of {len(automaton.states)} states"

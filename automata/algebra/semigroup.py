@@ -61,8 +61,11 @@ class Semigroup:
         alphabet, count = self._maps.shape
         order = group_of_units(self.automaton).order if is_permutation(self.automaton) else None
         # Elements cost more in a large automaton, so fewer are allowed.
-        weight = max(1, self._maps[0].nbytes / 64) * (1 if order else max(1, alphabet / 16))
-        allowed = min(self._max_elements, int(max(self._max_elements, _ALWAYS_AFFORDABLE) / weight), 1 << 30)
+        weight = max(1, self._maps[0].nbytes / 64)
+        if order is None:
+            weight *= max(1, alphabet / 16)
+        affordable = int(max(self._max_elements, _ALWAYS_AFFORDABLE) / weight)
+        allowed = min(self._max_elements, affordable, 1 << 30)
         origin_type = np.int32 if (allowed + 2) * alphabet < 1 << 31 else np.int64
         too_many, estimated = (order or 0) > allowed, False
         if self._monoid:

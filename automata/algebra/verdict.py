@@ -95,7 +95,8 @@ def verdict(automaton: Automaton | Skeleton, *, max_image_sets: int = MAX_IMAGE_
         if sort not in sorts:
             sorts[sort] = _witness(set_class, factors)
     witnesses = sorted(sorts.values(), key=lambda witness: (witness.solvable, -witness.order))
-    kind = "aperiodic" if not witnesses else "solvable" if witnesses[0].solvable else "non-solvable"
-    return Verdict(
-        kind, tuple(sorted({f for witness in witnesses for f in witness.factors})), tuple(witnesses)
-    )
+    if not witnesses:
+        return Verdict("aperiodic", (), ())
+    kind = "solvable" if all(witness.solvable for witness in witnesses) else "non-solvable"
+    distinct_factors = {factor for witness in witnesses for factor in witness.factors}
+    return Verdict(kind, tuple(sorted(distinct_factors)), tuple(witnesses))

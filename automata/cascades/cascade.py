@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from automata.algebra.image_sets import check_limit
 from automata.algebra.quotients import lifted_labels
-from automata.automaton import Automaton, Indices, as_indices
+from automata.automaton import Automaton, Indices, as_array, as_indices
 from automata.display import Drawable
 from automata.errors import InputError, LimitError
 
@@ -107,9 +107,9 @@ class Cascade(Drawable, ABC):
     def decode(self, coordinates: ArrayLike) -> Any:
         """The state that coordinates stand for; an array of shape (..., components) gives one of (...).
 
-        The covering is partial: coordinates that no run reaches may stand for none, which is a ValueError.
+        The covering is partial: coordinates that no run reaches may stand for none, which is an InputError.
         """
-        array = np.asarray(coordinates)
+        array = as_array(coordinates, "coordinates")
         if array.ndim == 0:
             raise InputError(f"coordinates hold one state for each component; write [{array}] for one")
         rows = array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1]).tolist()
@@ -211,11 +211,8 @@ class Cascade(Drawable, ABC):
             word = chance.choices(range(len(weights)), weights, k=min(50, budget - checked))
             coordinates = self._encode(state)
             for length, symbol in enumerate(word, 1):
-                coordinates, state, checked = (
-                    self._step(coordinates, symbol),
-                    table[state, symbol],
-                    checked + 1,
-                )
+                coordinates, state = self._step(coordinates, symbol), table[state, symbol]
+                checked += 1
                 if self._decode(coordinates) != state:
                     return Verification("sampled", checked, (origin, tuple(word[:length])))
         return Verification("sampled", checked)

@@ -110,8 +110,10 @@ class _SideBySide:
     def __init__(self, level: Level, resets: bool) -> None:
         *starts, size = accumulate((len(each.tiles) for each in level.classes), initial=0)
         self._start = dict(zip(level.classes, starts, strict=True))
-        permutes = any(each.has_group for each in level.classes)
-        kind = "reset" if not permutes else "permutation-reset" if resets else "permutation"
+        if any(each.has_group for each in level.classes):
+            kind = "permutation-reset" if resets else "permutation"
+        else:
+            kind = "reset"
         self.components = [Component(size, kind, f"level {level.depth}", level.depth)]
 
     def write(self, set_class: SetClass, tile: int) -> Coordinates:
