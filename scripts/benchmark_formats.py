@@ -22,6 +22,10 @@ MAX_GROWTH = 20
 SYMBOLS = "abcdefghij"
 
 
+def walnut_state(state: int, targets: list[int]) -> str:
+    return f"{state} 0\n" + "".join(f"{digit} -> {target}\n" for digit, target in enumerate(targets))
+
+
 def write_files(folder: Path, transitions: int) -> tuple[Automaton, list[Path]]:
     count = transitions // len(SYMBOLS)
     table = np.random.default_rng(0).integers(count, size=(count, len(SYMBOLS)))
@@ -33,6 +37,8 @@ def write_files(folder: Path, transitions: int) -> tuple[Automaton, list[Path]]:
         "triples.json": json.dumps({"transitions": triples}),
         "long.csv": "from,symbol,to\n" + "".join(f"{p},{a},{q}\n" for p, a, q in triples),
         "arcs.att": "".join(f"{p}\t{q}\t{a}\t{a}\n" for p, a, q in triples),
+        "lts.aut": f"des (0,{len(triples)},{count})\n" + "".join(f'({p},"{a}",{q})\n' for p, a, q in triples),
+        "walnut.txt": f"msd_{len(SYMBOLS)}\n" + "".join(map(walnut_state, range(count), table.tolist())),
     }
     for name, text in texts.items():
         (folder / name).write_text(text)

@@ -54,9 +54,10 @@ def from_function(
         return index
 
     number(start)
-    rows = [
-        [None if (x := step(state, letter)) is None else number(x) for letter in letters] for state in states
-    ]
+    rows = []
+    for state in states:  # `number` adds to the states as they are reached.
+        reached = (step(state, letter) for letter in letters)
+        rows.append([None if target is None else number(target) for target in reached])
     names = distinct_names(map(str, states))
     draft = Draft(states=names, symbols=list(map(str, letters)), starts=names[:1])
     for source, row in zip(names, rows, strict=True):
@@ -73,6 +74,22 @@ def from_function(
 
 def _first(attributes: dict[str, Any], *keys: str) -> Any:
     return next((attributes[key] for key in keys if key in attributes), None)
+
+
+def _keyed_edges(graph: Any) -> Iterable[tuple[Any, Any, Any, dict[str, Any]]]:
+    if graph.is_multigraph():
+        return graph.edges(data=True, keys=True)
+    return ((source, target, None, attributes) for source, target, attributes in graph.edges(data=True))
+
+
+def _edge_symbols(attributes: dict[str, Any], key: Any) -> list[Any] | None:
+    """Those of its attribute. Failing that, a multigraph's key serves if it is text, and so was chosen."""
+    symbol = _first(attributes, "symbol", "label", "input")
+    if symbol is None:
+        return [key] if isinstance(key, str) else None
+    if isinstance(symbol, set | frozenset):
+        return sorted(symbol, key=str)
+    return symbol if isinstance(symbol, list) else [symbol]
 
 
 def from_networkx(graph: Any, *, start: Hashable | None = None, determinize: bool = False) -> Automaton:
@@ -93,15 +110,12 @@ def from_networkx(graph: Any, *, start: Hashable | None = None, determinize: boo
             draft.accepting += [names[node]] if accepts else []
         if "output" in attributes:
             draft.state_outputs[names[node]] = str(attributes["output"])
-    for source, target, *key, attributes in graph.edges(
-        data=True, **{"keys": True} if graph.is_multigraph() else {}
-    ):
-        symbol = _first(attributes, "symbol", "label", "input")
-        if symbol is None and not (key and isinstance(symbol := key[0], str)):
+    for source, target, key, attributes in _keyed_edges(graph):
+        symbols = _edge_symbols(attributes, key)
+        if symbols is None:
             raise InputError(f"the edge from {shown(source)} to {shown(target)} needs a 'symbol' attribute")
-        symbol = sorted(symbol, key=str) if isinstance(symbol, set | frozenset) else symbol
         emitted = str(attributes["output"]) if "output" in attributes else None
-        for read in symbol if isinstance(symbol, list) else [symbol]:
+        for read in symbols:
             draft.add(names[source], str(read) or None, names[target], output=emitted)
     start = _first(graph.graph, "start", "initial", "initial_state") if start is None else start
     chosen = None if start is None else names.get(start, str(start))

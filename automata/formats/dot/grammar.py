@@ -81,7 +81,7 @@ def _tokens(text: str) -> Iterator[tuple[str, str, int]]:
             yield value or "end", value, line
 
 
-class _Parser:
+class _GraphParser:
     def __init__(self, text: str) -> None:
         self.graph = Graph()
         self.tokens = _tokens(text)
@@ -175,7 +175,7 @@ class _Parser:
 
 
 def parse(text: str) -> Graph:
-    parser = _Parser(text)
+    parser = _GraphParser(text)
     parser.skip("strict")
     parser.expect("digraph", "'digraph', with which a DOT file of an automaton begins")
     if parser.kind == "id":

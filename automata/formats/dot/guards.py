@@ -15,7 +15,7 @@ import numpy as np
 from automata.errors import InputError, LimitError
 from automata.formats.dot import formulas
 from automata.formats.dot.formulas import Formula, Truth
-from automata.formats.dot.labels import Move, text_of
+from automata.formats.dot.labels import Arrow, text_of
 from automata.formats.draft.machine import Draft
 from automata.formats.syntax.messages import at_line
 
@@ -35,11 +35,11 @@ class Guards:
     holds: dict[str, Truth]
     note: str
 
-    def partition_every_state(self, moves: Iterable[Move]) -> bool:
+    def partition_every_state(self, arrows: Iterable[Arrow]) -> bool:
         """Whether each valuation satisfies just one guard of each state that has any."""
         leaving = defaultdict(list)
-        for move in moves:
-            leaving[move.source].append(move.symbol)
+        for arrow in arrows:
+            leaving[arrow.source].append(arrow.symbol)
         guard_sets = {tuple(sorted(labels)) for labels in leaving.values()}
         return all((np.sum([self.holds[x] for x in labels], axis=0) == 1).all() for labels in guard_sets)
 
@@ -48,16 +48,16 @@ class Guards:
         chosen = [tuple(np.flatnonzero(truth)) for truth in self.holds.values()]
         return sorted(chosen) == [(index,) for index in range(len(self.symbols))]
 
-    def add(self, draft: Draft, moves: list[Move]) -> None:
+    def add(self, draft: Draft, arrows: list[Arrow]) -> None:
         counts = {label: int(truth.sum()) for label, truth in self.holds.items()}
-        if sum(counts[move.symbol] for move in moves) > MAX_TRANSITIONS:
+        if sum(counts[arrow.symbol] for arrow in arrows) > MAX_TRANSITIONS:
             raise LimitError(f"its guards expand past the limit of {MAX_TRANSITIONS:,} transitions")
         draft.symbols = self.symbols
         draft.notes.append(self.note)
-        for move in moves:
-            output = None if move.output is None else text_of(move.output)
-            for index in np.flatnonzero(self.holds[move.symbol]).tolist():
-                draft.add(move.source, self.symbols[index], move.target, output=output, line=move.line)
+        for arrow in arrows:
+            output = None if arrow.output is None else text_of(arrow.output)
+            for index in np.flatnonzero(self.holds[arrow.symbol]).tolist():
+                draft.add(arrow.source, self.symbols[index], arrow.target, output=output, line=arrow.line)
 
 
 def _truth_tables(parsed: dict[str, Formula], names: list[str]) -> dict[str, Truth]:
@@ -81,7 +81,7 @@ def _matrix_formula(rows: list[str]) -> Formula:
     return tuple(steps)
 
 
-def of_matrices(edges: list[Move], *, trusted: bool) -> Guards | None:
+def of_matrices(edges: list[Arrow], *, trusted: bool) -> Guards | None:
     """MONA's guards, from whole labels. A `trusted` file is known to hold guards."""
     matrices = {}
     for label in dict.fromkeys(edge.symbol for edge in edges):
@@ -116,24 +116,24 @@ def _of_formulas(parsed: dict[str, Formula]) -> Guards:
     return Guards(symbols, holds, note)
 
 
-def _parse_all(moves: list[Move]) -> dict[str, Formula]:
+def _parse_all(arrows: list[Arrow]) -> dict[str, Formula]:
     parsed = {}
-    for move in moves:
-        if move.symbol not in parsed:
+    for arrow in arrows:
+        if arrow.symbol not in parsed:
             try:
-                parsed[move.symbol] = formulas.parse(text_of(move.symbol))
+                parsed[arrow.symbol] = formulas.parse(text_of(arrow.symbol))
             except InputError as error:
-                raise at_line(move.line, f"{error}; labels=symbols reads each label as one symbol") from None
+                raise at_line(arrow.line, f"{error}; labels=symbols reads each label as one symbol") from None
     return parsed
 
 
-def find(moves: list[Move], notes: list[str], *, trusted: bool) -> Guards | None:
+def find(arrows: list[Arrow], notes: list[str], *, trusted: bool) -> Guards | None:
     """The guards, if the labels are formulas. Where they only may be, `notes` says so."""
-    labels = {text_of(symbol) for symbol in {move.symbol for move in moves}}
+    labels = {text_of(symbol) for symbol in {arrow.symbol for arrow in arrows}}
     if trusted and labels <= {"0", "1"}:  # MONA's one track, with no wildcard
         return None
     try:
-        parsed = _parse_all(moves)
+        parsed = _parse_all(arrows)
     except InputError:
         if trusted:
             raise
@@ -154,7 +154,7 @@ def find(moves: list[Move], notes: list[str], *, trusted: bool) -> Guards | None
         guards = _of_formulas(parsed)
         if guards.are_the_valuations():
             return None
-        if certain or guards.partition_every_state(moves):
+        if certain or guards.partition_every_state(arrows):
             return guards
     notes.append(_HINT)
     return None

@@ -12,7 +12,7 @@ _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
 _SLASHED = re.compile(r" (?:(/\\{1,2})|\\{1,2}/) ")
 
 
-class Move(NamedTuple):
+class Arrow(NamedTuple):
     """One input on an edge. `symbol` and `output` are still escaped."""
 
     source: str
@@ -44,33 +44,31 @@ def _pairs(label: str, slash: str) -> list[tuple[str, str | None]]:
         inputs, _, output = plain(label).partition("\n")
         if "/" not in inputs:
             return [(symbol, output) for symbol in inputs.split("|")]
-    moves: list[tuple[str, str | None]] = []
+    arrows: list[tuple[str, str | None]] = []
     for row in filter(str.strip, plain(label).split("\n")):
         parts = split_outside_brackets(row, ",")
         halves = [split_outside_brackets(part, slash) for part in parts]
         if all(len(half) == 1 for half in halves):
-            moves += [(part, None) for part in parts]
+            arrows += [(part, None) for part in parts]
         elif all(len(half) > 1 for half in halves):
-            moves += [(half[0], slash.join(half[1:])) for half in halves]
+            arrows += [(half[0], slash.join(half[1:])) for half in halves]
         else:
             inputs, *outputs = split_outside_brackets(row, slash)
-            moves += [(symbol, slash.join(outputs)) for symbol in split_outside_brackets(inputs, ",")]
-    return moves
+            arrows += [(symbol, slash.join(outputs)) for symbol in split_outside_brackets(inputs, ",")]
+    return arrows
 
 
 def _with_connectives(label: str) -> str:
     r"""The slashes of `p /\ q` and `p \/ q` part no input from an output."""
-    return (
-        label
-        if "\\" not in label or isinstance(label, Html)
-        else _SLASHED.sub(lambda x: " ∧ " if x[1] else " ∨ ", label)
-    )
+    if isinstance(label, Html):
+        return label
+    return _SLASHED.sub(lambda match: " ∧ " if match[1] else " ∨ ", label)
 
 
-def moves_of(edges: list[Edge]) -> list[Move]:
+def arrows_of(edges: list[Edge]) -> list[Arrow]:
     slash = " / " if all(" / " in label_of(edge.attributes) for edge in edges) else "/"
     parsed: dict[tuple[type, str], list[tuple[str, str | None]]] = {}
-    moves = []
+    arrows = []
     for source, target, attributes, line in edges:
         label = label_of(attributes)
         if (type(label), label) not in parsed:
@@ -85,13 +83,13 @@ def moves_of(edges: list[Edge]) -> list[Move]:
         for symbol, output in pairs:
             if not symbol.strip():
                 raise at_line(line, f"the label {shown(label)} has an empty symbol; a comma is &#44;")
-            moves.append(Move(source, symbol, target, output, line))
-    return moves
+            arrows.append(Arrow(source, symbol, target, output, line))
+    return arrows
 
 
-def is_table(moves: list[Move]) -> bool:
+def is_table(arrows: list[Arrow]) -> bool:
     """Whether each state that is left has each symbol just once."""
-    cells = {(move.source, move.symbol.strip()) for move in moves}
+    cells = {(arrow.source, arrow.symbol.strip()) for arrow in arrows}
     return (
-        len(moves) == len(cells) == len({state for state, _ in cells}) * len({symbol for _, symbol in cells})
+        len(arrows) == len(cells) == len({state for state, _ in cells}) * len({symbol for _, symbol in cells})
     )

@@ -6,7 +6,7 @@ from functools import cache
 
 from automata.formats.dot import flexfringe, guards
 from automata.formats.dot.grammar import Attributes, Edge, Graph, parse
-from automata.formats.dot.labels import Move, is_table, label_of, moves_of, plain, text_of
+from automata.formats.dot.labels import Arrow, arrows_of, is_table, label_of, plain, text_of
 from automata.formats.dot.outputs import add_state_outputs
 from automata.formats.dot.probabilities import without_probabilities
 from automata.formats.dot.quoting import START_MARKER, unescape
@@ -40,9 +40,9 @@ def _markers(graph: Graph) -> set[str]:
     return {x for x, node in graph.nodes.items() if x not in entered and _is_marker(x, node, leaving[x])}
 
 
-def _add_symbols(draft: Draft, moves: list[Move]) -> None:
+def _add_symbols(draft: Draft, arrows: list[Arrow]) -> None:
     name = cache(text_of)
-    for source, symbol, target, output, line in moves:
+    for source, symbol, target, output, line in arrows:
         is_empty = symbol.strip() in EPSILONS or symbol.strip() == "&epsilon;"
         emitted = None if output is None else name(output)
         draft.add(source, None if is_empty else name(symbol), target, output=emitted, line=line)
@@ -62,24 +62,24 @@ def _check_outputs(draft: Draft) -> None:
 def _add_edges(draft: Draft, graph: Graph, edges: list[Edge], labels: str | None) -> None:
     """`labels` is what the user says they are. Without that, the file's author and the labels decide."""
     if labels == "symbols":
-        return _add_symbols(draft, moves_of(edges))
+        return _add_symbols(draft, arrows_of(edges))
     # AALpy, LearnLib and our own writer begin at __start0, and write symbols.
     from_a_learner = labels is None and any(map(START_MARKER.fullmatch, graph.nodes))
     trusted = labels == "guards" or (graph.name == "MONA_DFA" and not from_a_learner)
     text = cache(plain)
-    whole = [Move(x.source, text(label_of(x.attributes)), x.target, None, x.line) for x in edges]
+    whole = [Arrow(x.source, text(label_of(x.attributes)), x.target, None, x.line) for x in edges]
     if not from_a_learner and (matrices := guards.of_matrices(whole, trusted=trusted)):
         return matrices.add(draft, whole)
-    moves = without_probabilities(moves_of(edges), draft.notes)
-    if not (from_a_learner and is_table(moves)) and (
-        found := guards.find(moves, draft.notes, trusted=trusted)
+    arrows = without_probabilities(arrows_of(edges), draft.notes)
+    if not (from_a_learner and is_table(arrows)) and (
+        found := guards.find(arrows, draft.notes, trusted=trusted)
     ):
-        return found.add(draft, moves)
-    if graph.name == "FST" and not from_a_learner and any(re.search("[:/]", move.symbol) for move in whole):
+        return found.add(draft, arrows)
+    if graph.name == "FST" and not from_a_learner and any(re.search("[:/]", arrow.symbol) for arrow in whole):
         draft.notes.append(
             "if OpenFst drew it, its outputs and weights were misread; load fstprint's text instead"
         )
-    return _add_symbols(draft, moves)
+    return _add_symbols(draft, arrows)
 
 
 def _is_accepting(attributes: Attributes) -> bool:

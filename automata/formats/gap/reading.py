@@ -53,7 +53,7 @@ def _draft_of_maps(maps: list[Map], text: str) -> Draft:
 def read(text: str) -> Draft:
     script = Script(without_prompts(text))
     if not script.values and "gap>" in text:  # The maps may be among GAP's answers.
-        script = Script(text.replace("gap>", ""))
+        script = Script(text)
     subject = _subject(script)
     if subject and subject.kind == "automaton":
         draft = automaton_call.draft_of(subject)

@@ -6,6 +6,7 @@ changed becomes unknown. So a script is refused only if the generators themselve
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from automata.errors import InputError
@@ -48,6 +49,23 @@ def without_prompts(text: str) -> str:
     return "\n".join(typed)
 
 
+def _changed_inside(words: list[str]) -> set[str]:
+    """The variables that a statement may change, apart from one that it begins by assigning."""
+    changed, local = set(), set()
+    first_word, declaring = "", False
+    for index, (before, word) in enumerate(pairwise([";", *words])):
+        if before in (";", "do", "then", "else", "repeat"):
+            first_word = word
+        declaring = word in ("local", "function") or (declaring and word not in (";", ")"))
+        if declaring:
+            local.add(word)
+        elif word == ":=" and index > 1:
+            changed.add(first_word if before in ("]", "}") else before)  # as in gens[2] := ...
+        elif before == "for" or (before == "(" and _CHANGES_A_LIST.fullmatch(words[index - 2])):
+            changed.add(word)
+    return changed - local
+
+
 class Script(ExpressionParser):
     """`values` holds the maps, lists of maps, semigroups and automata, in order."""
 
@@ -56,7 +74,9 @@ class Script(ExpressionParser):
         self.values: list[Map | Compound] = []
         self.skipped: list[Skipped] = []
         while self.token:
-            if not (self.skip(";") or self.skip(",") or self.skip("return")):
+            if self.tokens[self.position : self.position + 2] == ["gap", ">"]:
+                self.position += 2
+            elif not (self.skip(";") or self.skip(",") or self.skip("return")):
                 self.statement()
 
     def statement(self) -> None:
@@ -114,33 +134,18 @@ class Script(ExpressionParser):
 
     def forget(self, words: list[str], line: int, reason: InputError) -> None:
         """Make unknown the variables that the statement assigns, and the lists that it changes."""
-        local = set(
-            re.findall(r"\w+", " ".join(re.findall(r"\b(?:local [^;]*|function \([^)]*)", " ".join(words))))
-        )
-        target = ""
-        for index, word in enumerate(words):
-            before = words[index - 1] if index else ";"
-            if before in (";", "do", "then", "else", "repeat"):
-                target = word
-            if index == 1 and word == ":=":
-                self.unset(before, reason)
-                continue
-            if word == ":=":
-                name = target if before in ("]", "}") else before
-            elif before == "for" or before == "(" and _CHANGES_A_LIST.fullmatch(words[index - 2]):
-                name = word
-            else:
-                continue
-            if name in local or name not in self.variables:
-                continue
+        for name in _changed_inside(words).intersection(self.variables):
             problem = f"the statement with {shown(words[0])} changes {shown(name)}"
             change = at_line(line, f"{problem}, but GAP code is not run; write the maps out")
             value = self.variables[name]
-            if isinstance(value, Compound) and before != "for":
+            if isinstance(value, Compound):
                 value.spoilt = change
             self.variables[name] = change
+        if words[1:2] == [":="]:
+            self.unset(words[0], reason)
 
     def unset(self, name: str, reason: InputError) -> None:
+        """An unknown value takes the variable's place. If it held the last list, that is not the last."""
         old = self.variables.get(name)
         if isinstance(old, Compound) and self.values and old is self.values[-1]:
             old.spoilt = reason

@@ -45,7 +45,7 @@ def _quantifier(written: str) -> str:
     return core if core in ("+", "?") else "*"
 
 
-class _Parser:
+class _PatternParser:
     def __init__(self, text: str) -> None:
         self.text, self.position = text, 0
         self.kind, self.token, self.start = "", "", 0
@@ -130,7 +130,7 @@ def translate(text: str) -> Translation:
     >>> translate("a b^+ + c").pattern
     'a(?:b)+|c'
     """
-    parser = _Parser(text)
+    parser = _PatternParser(text)
     pattern = parser.union()
     if parser.kind != "end":
         raise parser.fail("the end of the pattern")

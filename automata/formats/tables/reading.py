@@ -36,15 +36,15 @@ def _read_long(header: Row, body: list[Row]) -> Draft:
     accepting = [names[cell] for cell, state in marked.items() if state.accept]
     read = cache(symbol_in)
     for (line, cells), source, symbol, target in zip(body, sources, symbols, targets, strict=True):
-        if (
-            not source
-            or (not symbol and target)
-            or (not symbol and source not in entered and source == marked[source].cell)
-        ):
-            missing = "symbol (write ε for an empty move)" if source else "source state"
-            raise at_line(line, f"this row has no {missing}")
+        if not source:
+            raise at_line(line, "this row has no source state")
+        # A row may name a state and no more, if the state is marked or some transition enters it.
+        only_names_a_state = not target and (source in entered or source != marked[source].cell)
+        if not symbol and not only_names_a_state:
+            raise at_line(line, "this row has no symbol (write ε for an empty move)")
         if target in NOTHING and target not in names:
-            draft.symbols += [] if not symbol or read(symbol) is None else [name_in(symbol)]
+            if symbol and read(symbol) is not None:
+                draft.symbols.append(name_in(symbol))
             continue
         output = cells[columns["output"]] if "output" in columns else ""
         draft.add(

@@ -61,9 +61,9 @@ def _property(title: str, cells: list[str], states: dict[str, str]) -> str | Non
     if kind not in ("start", "accept", "output"):
         return None
     if not all(cell in states or cell in NOTHING for cell in cells):
-        return (
-            kind if kind == "output" or all(map(is_flag, cells)) or states.keys().isdisjoint(cells) else None
-        )
+        is_misspelt_symbol = kind != "output" and not all(map(is_flag, cells)) and bool(states.keys() & cells)
+        return None if is_misspelt_symbol else kind
+    # Every cell could be a transition, as where the states are 0 and 1.
     if kind == "output":
         return kind if title.lower() == "output" else None
     if not all(map(is_flag, cells)):
@@ -85,45 +85,15 @@ def _add_unusual(draft: Draft, source: str, title: str, cell: str, states: dict[
         raise at_line(line, f"under {shown(title)}: {problem} (every state needs a row, and {_HEADERS})")
 
 
-def read(rows: list[Row]) -> Draft:
-    (top, header), *body = _state_first(rows)
-    targets = {cell for _, cells in body for cell in cells[1:]}
-    draft, accepting, isolated = Draft(), [], []
-    states: dict[str, str] = {}
-    for line, cells in body:
-        state = unmark(cells[0], targets)
-        if len(cells) > len(header):
-            raise at_line(
-                line, f"this row has {len(cells)} cells, but the header on line {top} has {len(header)}"
-            )
-        if not state.cell or state.cell in states:
-            problem = (
-                f"the state {shown(state.cell)} has a second row" if state.cell else "the state is missing"
-            )
-            raise at_line(line, f"{problem}; {_HEADERS}")
-        if cells == [state.cell] and state.cell not in targets:
-            if (
-                " " in state.cell
-                or state.cell.lower().startswith("total")
-                or not re.search(r"\w", state.cell)
-            ):
-                raise at_line(
-                    line, f"{shown(cells[0])} is no row of the table; remove it, or put # before it"
-                )
-            isolated.append(state.cell)
-        states[state.cell] = name = name_in(state.cell)
-        draft.states.append(name)
-        draft.starts += [name] * state.start
-        accepting += [name] * state.accept
-        cells += [""] * (len(header) - len(cells))
-    _check_header(top, header, states)
-    if header[0].isalnum() and not (heading(header[0]) or draft.starts or accepting):
-        draft.notes.append(
-            f"the first column, {shown(header[0])}, was read as the states; "
-            "if it is a symbol, add a column 'state' before it"
-        )
-    if isolated:
-        draft.notes.append(f"{shown(isolated[0])} was read as a state, though its row is otherwise empty")
+def _is_footer(cell: str) -> bool:
+    """Whether a cell that is alone in its row is a remark, a total or a rule, and not a state."""
+    return " " in cell or cell.lower().startswith("total") or not re.search(r"\w", cell)
+
+
+def _add_columns(
+    draft: Draft, header: list[str], body: list[Row], states: dict[str, str], accepting: list[str]
+) -> None:
+    """Each column after the first is a symbol, a property of the states or a remark."""
     lines = [line for line, _ in body]
     for column, title in enumerate(header[1:], 1):
         cells = [row[column] for _, row in body]
@@ -152,4 +122,44 @@ def read(rows: list[Row]) -> Draft:
                 else:
                     _add_unusual(draft, source, title, cell, states, line)
     draft.accepting = accepting or draft.accepting
+
+
+def read(rows: list[Row]) -> Draft:
+    (top, header), *body = _state_first(rows)
+    targets = {cell for _, cells in body for cell in cells[1:]}
+    draft, accepting, isolated = Draft(), [], []
+    states: dict[str, str] = {}
+    for line, cells in body:
+        state = unmark(cells[0], targets)
+        if len(cells) > len(header):
+            raise at_line(
+                line, f"this row has {len(cells)} cells, but the header on line {top} has {len(header)}"
+            )
+        if not state.cell or state.cell in states:
+            problem = (
+                f"the state {shown(state.cell)} has a second row" if state.cell else "the state is missing"
+            )
+            raise at_line(line, f"{problem}; {_HEADERS}")
+        if cells == [state.cell] and state.cell not in targets:
+            if _is_footer(state.cell):
+                raise at_line(
+                    line, f"{shown(cells[0])} is no row of the table; remove it, or put # before it"
+                )
+            isolated.append(state.cell)
+        states[state.cell] = name = name_in(state.cell)
+        draft.states.append(name)
+        if state.start:
+            draft.starts.append(name)
+        if state.accept:
+            accepting.append(name)
+        cells += [""] * (len(header) - len(cells))
+    _check_header(top, header, states)
+    if header[0].isalnum() and not (heading(header[0]) or draft.starts or accepting):
+        draft.notes.append(
+            f"the first column, {shown(header[0])}, was read as the states; "
+            "if it is a symbol, add a column 'state' before it"
+        )
+    if isolated:
+        draft.notes.append(f"{shown(isolated[0])} was read as a state, though its row is otherwise empty")
+    _add_columns(draft, header, body, states, accepting)
     return draft
