@@ -5,8 +5,8 @@
 The model has A5's two symbols and 60 labels, 4 heads and an MLP four times its width. `modern` gives it rotary
 positions and a gated MLP. The two engines take turns, and each time is the median of the turns, in CPU time.
 The arithmetic counted is that of the matrix products: three times the forward pass's, with attention only to
-earlier positions, and Muon's five Newton-Schulz steps as they are defined. The last column is the share of the
-rate at which torch multiplies two large matrices.
+earlier positions, and Muon's Newton-Schulz steps as the native engine takes them, which is about half of what
+their definition takes. The last column is the share of the rate at which torch multiplies two large matrices.
 """
 
 import argparse
@@ -61,7 +61,7 @@ def flops(shape: Architecture, muon: bool, words: int, length: int) -> float:
     matrices = [p.shape for name, p in model.named_parameters() if p.ndim == 2 and name.startswith("blocks")]
     linear = sum(sides.numel() for sides in matrices) + shape.width * shape.labels
     attention = shape.depth * shape.width * (length + 1)
-    newton_schulz = sum(5 * (2 * min(sides) ** 2 * max(sides) + min(sides) ** 3) for sides in matrices)
+    newton_schulz = sum(3 * min(sides) ** 2 * max(sides) + 7 * min(sides) ** 3 for sides in matrices)
     return 2 * (3 * words * length * (linear + attention) + muon * newton_schulz)
 
 

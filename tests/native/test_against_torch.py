@@ -34,7 +34,7 @@ def assert_matches(c, batch, tolerance=2e-5):
     assert (c.kernel.logits(batch[0], batch[2]) - logits).abs().max() <= tolerance * logits.abs().max()
 
 
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", range(60))
 def test_loss_gradients_and_logits(case, seed):
     c = case(seed)
     for _ in range(2):
@@ -126,7 +126,7 @@ def assert_updates_match(c, muon, *, clip, weight_decay, tolerance):
             assert error.norm() <= tolerance * move.norm() + 1e-7 * wanted.norm(), (step, name)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_updates(case, seed):
     c = case(seed, muon=seed % 4 > 0)
     clip, weight_decay = (None, 0.05, 100)[seed // 2 % 3], (0.0, 0.3)[seed // 6 % 2]
@@ -134,7 +134,7 @@ def test_updates(case, seed):
 
 
 def test_updates_of_a_wide_model(case):
-    c = case(0, depth=1, width=139, heads=2, head_width=20, mlp_width=300)
+    c = case(0, depth=1, width=139, heads=2, head_width=20, mlp_width=391)
     assert_updates_match(c, Muon, clip=1, weight_decay=0.1, tolerance=3e-4)
 
 

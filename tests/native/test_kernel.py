@@ -10,7 +10,7 @@ from automata.errors import InputError
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import build_model
 from shortcuts.training.native.kernel import Kernel
-from shortcuts.training.native.support import unsupported
+from shortcuts.training.native.support import faster, unsupported
 
 STEP = {"rate": 0.01, "clip": 1.0, "weight_decay": 0.1}
 
@@ -155,3 +155,11 @@ def test_unsupported_models_say_why(change, word):
     assert word in unsupported(shape)
     with pytest.raises(InputError, match=word):
         Kernel(build_model(shape), shape, names=[], hidden=0, decayed=0, moments=torch.zeros(2, 0))
+
+
+def test_torch_keeps_the_wide_models_and_the_very_long_words():
+    def shape(width):
+        return Architecture(symbols=2, labels=60, max_length=9, depth=2, width=width)
+
+    assert faster(shape(32), 1, 16) and faster(shape(128), 16, 100)
+    assert not faster(shape(512), 16, 100) and not faster(shape(256), 1, 8192)

@@ -31,9 +31,7 @@ def _fields(kind: type, names: str) -> list[tuple[str, type]]:
 
 class _Shape(ctypes.Structure):
     _fields_ = [
-        *_fields(
-            c_int64, "vocabulary labels depth blocks width heads head_width mlp_width start_token biased"
-        ),
+        *_fields(c_int64, "labels depth blocks width heads head_width mlp_width start_token biased"),
         *_fields(c_int64, "norm activation positions parameters token_table position_table"),
         *_fields(c_void_p, "slots frequencies"),
     ]
@@ -124,7 +122,6 @@ class Engine:
         )
         heads, head_width, mlp_width = shape.layer(0)
         described = _Shape(
-            vocabulary=shape.vocabulary,
             labels=shape.labels,
             depth=shape.depth,
             blocks=len(maps) // 4,

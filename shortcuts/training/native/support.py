@@ -18,5 +18,12 @@ def unsupported(shape: Architecture) -> str | None:
 
 
 def faster(shape: Architecture, batch_size: int, length: int) -> bool:
-    """Whether a native step should beat torch's, each on one core."""
-    return True
+    """Whether a native step should beat torch's, each on one core.
+
+    Against torch's step with AdamW on a Zen 3 core, it measured 1.3 or more up to width 384, and about 1 from
+    width 512. Long words narrow the lead, to 1.1 at width 256 and length 2,048. The batch size does not decide:
+    a vector runs along the tokens, so even one short word is faster.
+    """
+    heads, head_width, _ = shape.layer(0)
+    width = max(shape.width, heads * head_width)
+    return width <= 384 and width * length <= 256 * 2048

@@ -14,7 +14,7 @@ public:
 
 private:
     // Up to this length the forward pass keeps its weights. Beyond it the backward pass computes them again, so
-    // that memory is linear in the length.
+    // that memory is linear in the length. They would no longer stay in cache, so this costs next to nothing.
     static constexpr long LONGEST_KEPT = 96;
 
     long heads, width;  // of one head
@@ -39,7 +39,8 @@ private:
     // The weights (keys, queries) that the queries from `start` to `end` give to the keys before `end`.
     void find_weights(Matrix weights, Head in, long start, long end, float slope) const {
         multiply(weights, ASSIGN, transposed(in.k), in.q.from(0, start), end, end - start, width);
-        for (long first = start; first < end; first += LANES) softmax(weights.from(0, first - start), first, end, slope);
+        for (long first = start; first < end; first += LANES)
+            softmax(weights.from(0, first - start), first, end, slope);
     }
 
     // In place, down the column of the queries from `first`.
@@ -111,7 +112,7 @@ public:
     }
 
     void backward(Matrix dqkv, Matrix weights, Matrix qkv, Matrix y, Matrix dy, long words) {
-        std::memset(dqkv[heads * width], 0, 2 * heads * width * dqkv.stride * sizeof(float));
+        dqkv.from(heads * width).clear(2 * heads * width);  // the keys' and the values' are sums over blocks
         for (long head = 0; head < heads; head++) {
             float slope = biased ? alibi_slope(head, heads) : 0;
             for (long word = 0; word < words; word++) {

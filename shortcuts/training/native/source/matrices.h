@@ -16,6 +16,7 @@ struct Matrix {
 
     float* operator[](long row) const { return data + row * stride; }
     Matrix from(long row, long column = 0) const { return {data + row * stride + column, stride}; }
+    void clear(long rows) const { std::memset(data, 0, rows * stride * sizeof(float)); }
 };
 
 // A matrix that owns its memory. Resizing loses the contents.
@@ -31,7 +32,8 @@ public:
 
     // With an odd number of cache lines in a row, a column spreads over all the sets of the cache.
     void resize(long rows, long columns) {
-        long padded = columns <= 2 * LINE ? divide_up(columns, LANES) * LANES : (divide_up(columns, LINE) | 1) * LINE;
+        long padded = divide_up(columns, LANES) * LANES;
+        if (padded > 2 * LINE) padded = (divide_up(columns, LINE) | 1) * LINE;
         if (rows * padded > capacity || !data) {
             void* larger = operator new(rows * padded * sizeof(float), ALIGNMENT);
             operator delete(data, ALIGNMENT);
@@ -40,8 +42,6 @@ public:
         }
         stride = padded;
     }
-
-    void clear(long rows) { std::memset(data, 0, rows * stride * sizeof(float)); }
 };
 
 // Exactly `columns` of each row, so either side may be unpadded.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "attention.h"
 #include "layers.h"
@@ -13,7 +14,7 @@ enum Positions : int64_t { LEARNED, SINUSOIDAL, ROTARY, NO_POSITIONS };
 
 // binding.py mirrors Shape and Batch, field by field.
 struct Shape {
-    int64_t vocabulary, labels, depth, blocks, width, heads, head_width, mlp_width, start_token, biased;
+    int64_t labels, depth, blocks, width, heads, head_width, mlp_width, start_token, biased;
     Norm norm;
     Activation activation;
     Positions positions;

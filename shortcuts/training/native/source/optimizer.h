@@ -29,7 +29,7 @@ class Optimizer {
     static constexpr double BETA1 = 0.9, BETA2 = 0.99, EPSILON = 1e-8, MUON_MOMENTUM = 0.9;
 
     float *weights, *gradients;
-    Buffer x, next;                    // (tall, side)
+    Buffer x, next;                     // (tall, side)
     Buffer gram, factor, total, spare;  // (side, side)
 
     // A Newton-Schulz step multiplies x by this polynomial in its Gram matrix (Jordan et al., "Muon", 2024).

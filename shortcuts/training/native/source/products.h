@@ -27,9 +27,13 @@ template <long ROWS, long VECTORS>
                                                  const float* bias) {
     vec sums[ROWS][VECTORS];
 #pragma GCC unroll 8
-    for (long r = 0; r < ROWS; r++)
+    for (long r = 0; r < ROWS; r++) {
+        // The processor does not foresee a walk down a strip, so we ask for the lines that the sums will go to.
+        __builtin_prefetch(out[r]);
+        if (VECTORS > 1) __builtin_prefetch(out[r] + VECTORS * LANES - 1);
 #pragma GCC unroll 8
         for (long v = 0; v < VECTORS; v++) sums[r][v] = bias ? splat(bias[r]) : vec{};
+    }
 #pragma GCC unroll 4
     for (long k = 0; k < inner; k++) {
         vec row[VECTORS];
@@ -73,6 +77,13 @@ template <long VECTORS, long ROWS = (VECTORS == 1 || REGISTERS == 32) ? 8 : 4>
         long half = divide_up(inner, 2 * PIECE) * PIECE;
         multiply(out, mode, left, right, rows, columns, half, bias);
         multiply(out, ADD, left.from(0, half), right.from(half), rows, columns, inner - half);
+        return;
+    }
+    constexpr long BAND = 128;  // of rows, so that `left` and `out` stay in the second cache
+    if (rows >= 2 * BAND) {
+        long half = divide_up(rows, 2 * BAND) * BAND;
+        multiply(out, mode, left, right, half, columns, inner, bias);
+        multiply(out.from(half), mode, left.from(half), right, rows - half, columns, inner, bias ? bias + half : bias);
         return;
     }
     for (long column = 0; column < columns;) {

@@ -71,6 +71,7 @@ inline vec power_of_two(vec x) {
     vec shifted = x + rounder;
     vec f = x - (shifted - rounder);  // in [-1/2, 1/2]
     vec f2 = f * f;
+    // The polynomial of least greatest relative error there.
     vec fraction = 1 + 0.693146978f * f + f2 * (0.240222421f + 0.0555073375f * f + f2 * (0.00967151297f + 0.00132647274f * f));
     return fraction * (vec)((bits)shifted << 23);
 }
@@ -89,7 +90,8 @@ struct Normal {
     explicit Normal(vec x) {
         vec bell = power_of_two(x * x * (-0.5f * LOG2_E));
         vec t = 1 / (1 + 0.3275911f * 0.70710678f * absolute(x));
-        vec series = 0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
+        vec series = 1.421413741f + t * (-1.453152027f + t * 1.061405429f);
+        series = 0.254829592f + t * (-0.284496736f + t * series);
         vec tail = 0.5f * t * series * bell;
         density = 0.39894228f * bell;
         below = x < 0 ? tail : 1 - tail;
