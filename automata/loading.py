@@ -114,6 +114,8 @@ def _load_text(spec: str, folder: Path, determinize: bool, start: str | None) ->
         with about(spec if len(spec) <= 80 else f"{spec[:77]}..."), collector_paused():
             return announce(_starting(_module("patterns").read(spec), start))
     spec = spec.strip()
+    if "\0" in spec:
+        raise InputError(f"{spec[:80]!r} holds a zero byte, which no name or path can")
     match = None if os.path.isfile(folder / spec) else _WITH_OPTIONS.fullmatch(spec)
     name, options = match.groups() if match else (spec, "")
     path = folder / os.path.expanduser(name)

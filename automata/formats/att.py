@@ -7,7 +7,6 @@ the file shows, and notes what it cannot tell.
 
 import math
 import re
-from typing import NamedTuple
 
 from automata.formats.draft.machine import EPSILONS, Draft
 from automata.formats.syntax.messages import at_line, shown
@@ -21,12 +20,8 @@ _NUMBER = re.compile(
 )
 
 
-class _Row(NamedTuple):
-    line: int
-    fields: list[str]
-
-
-def _rows(text: str) -> list[_Row]:
+def _rows(text: str) -> list[tuple[int, list[str]]]:
+    """Each line's number and fields."""
     rows = []
     for line, row in enumerate(text.split("\n"), 1):
         fields = row.split()
@@ -34,13 +29,11 @@ def _rows(text: str) -> list[_Row]:
             continue
         if len(fields) > 5 or not fields[0].isdecimal() or (len(fields) > 2 and not fields[1].isdecimal()):
             raise at_line(line, f"cannot read {shown(row)}; {_LAYOUT}, and states are numbers")
-        rows.append(_Row(line, fields))
+        rows.append((line, fields))
     return rows
 
 
 def _weight(fields: list[str], column: int, line: int) -> float:
-    if len(fields) <= column:
-        return 0
     if len(fields) > column + 1:
         raise at_line(line, "an acceptor's arc is 'source target input [weight]'; use layout=transducer")
     if not _NUMBER.fullmatch(fields[column]):
@@ -65,35 +58,37 @@ def _guess_layout(arcs: list[list[str]], notes: list[str]) -> str:
 
 def _drop_copied_outputs(draft: Draft, silent: frozenset[str]) -> None:
     """An acceptor is often written as a transducer that copies its input. That is no output."""
-    pairs = list(zip(draft.reads, draft.outputs, strict=True))
+    pairs = set(zip(draft.reads, draft.outputs, strict=True))
     if all(output in silent if read is None else output == read for read, output in pairs):
-        draft.outputs = [None] * len(pairs)
-    else:
-        draft.outputs = [None if read is None and output in silent else output for read, output in pairs]
+        draft.outputs = [None] * len(draft.outputs)
+    elif None in draft.reads:
+        arcs = zip(draft.reads, draft.outputs, strict=True)
+        draft.outputs = [None if read is None and output in silent else output for read, output in arcs]
 
 
 def read(text: str, *, layout: str | None = None, epsilon: str | None = None) -> Draft:
     rows = _rows(text)
     arcs = [fields for _, fields in rows if len(fields) > 2]
-    draft = Draft(starts=[rows[0].fields[0]] if rows else [])
+    draft = Draft(starts=[fields[0] for _, fields in rows[:1]])
     weight_column = 3 if (layout or _guess_layout(arcs, draft.notes)) == "acceptor" else 4
     silent = _SILENT if epsilon is None else _SILENT | {epsilon}
     weights: set[float] = set()
     final: dict[str, bool] = {}
     impossible = []
     for line, fields in rows:
-        weight = _weight(fields, weight_column if len(fields) > 2 else 1, line)
-        weights.add(weight)
+        weight, column = 0.0, weight_column if len(fields) > 2 else 1
+        if len(fields) > column:
+            weight = _weight(fields, column, line)
+            weights.add(weight)
+            del fields[column]
         # Infinity is the zero of OpenFst's semirings: such an arc is absent, and such a state is not final.
         if len(fields) <= 2:
             final[fields[0]] = weight != math.inf
         elif weight == math.inf:
             impossible.append(line)
         else:
-            source, target, *labels = fields[:weight_column]
-            draft.add(
-                source, None if labels[0] in silent else labels[0], target, output=labels[-1], line=line
-            )
+            symbol = None if fields[2] in silent else fields[2]
+            draft.add(fields[0], symbol, fields[1], output=fields[-1], line=line)
     draft.accepting = [state for state, is_final in final.items() if is_final]
     _drop_copied_outputs(draft, silent)
 

@@ -38,9 +38,9 @@ _DEPTH = {
 }
 _CAVEAT = "This is what it takes to express the state sequence; it is no forecast of training."
 _LENGTH = {
-    "sufficient": "R-trivial, which suffices for C-RASP, the class on which Yang et al. found transformers "
-    "without positions to generalise",
-    "undecided": "undecided: it is not R-trivial, and what training reaches depends on the protocol",
+    "sufficient": "meets a sufficient condition: R-trivial automata are in C-RASP, the class on which "
+    "Yang et al. found transformers without positions to generalise",
+    "undecided": "is undecided: it is not R-trivial, and what training reaches depends on the protocol",
 }
 
 
@@ -121,7 +121,7 @@ def _description_rows(
     else:
         yield "semigroup", "not listed"
     yield "R-trivial", "yes" if found.r_trivial else "no"
-    yield "longer words", f"length generalisation: {_LENGTH[found.length_generalisation]}"
+    yield "longer words", f"length generalisation {_LENGTH[found.length_generalisation]}"
     yield "depth", _DEPTH[found.depth]
     yield "", _CAVEAT
 

@@ -124,6 +124,8 @@ def test_a_file_that_cannot_be_read_is_a_users_mistake(tmp_path):
     for name in ("folder.dot", "long" * 100 + ".dot", "zero\0.dot"):
         with pytest.raises(InputError):
             load(tmp_path / name)
+    with pytest.raises(InputError, match="zero byte"):
+        load("~zero\0.dot")
 
 
 def test_our_own_bug_is_not_taken_for_a_users_mistake(monkeypatch, read, turnstile):

@@ -45,8 +45,10 @@ class Guards:
 
     def are_the_valuations(self) -> bool:
         """Whether each label is one valuation, and each valuation one label."""
-        chosen = [tuple(np.flatnonzero(truth)) for truth in self.holds.values()]
-        return sorted(chosen) == [(index,) for index in range(len(self.symbols))]
+        truths = self.holds.values()
+        if len(truths) != len(self.symbols) or any(truth.sum() != 1 for truth in truths):
+            return False
+        return len({int(truth.argmax()) for truth in truths}) == len(self.symbols)
 
     def add(self, draft: Draft, arrows: list[Arrow]) -> None:
         counts = {label: int(truth.sum()) for label, truth in self.holds.items()}
@@ -127,6 +129,12 @@ def _parse_all(arrows: list[Arrow]) -> dict[str, Formula]:
     return parsed
 
 
+def _resemble_formulas(labels: set[str]) -> bool:
+    negated = {label[1:].strip(" ()") for label in labels if label.startswith(("~", "!", "¬"))}
+    tests_a_proposition = bool(negated & labels) and not labels.isdisjoint(("true", "1"))
+    return tests_a_proposition or any(re.search(r"&&|\s&\s|∧|\|\|", label) for label in labels)
+
+
 def find(arrows: list[Arrow], notes: list[str], *, trusted: bool) -> Guards | None:
     """The guards, if the labels are formulas. Where they only may be, `notes` says so."""
     labels = {text_of(symbol) for symbol in {arrow.symbol for arrow in arrows}}
@@ -137,13 +145,8 @@ def find(arrows: list[Arrow], notes: list[str], *, trusted: bool) -> Guards | No
     except InputError:
         if trusted:
             raise
-        negated = {label[1:].strip(" ()") for label in labels if label.startswith(("~", "!", "¬"))}
-        if any(re.search(r"&&|\s&\s|∧|\|\|", label) for label in labels) or (
-            negated & labels and "true" in labels
-        ):
-            notes.append(
-                "its labels look like guards, but not all are Boolean formulas; each was read as one symbol"
-            )
+        if _resemble_formulas(labels):
+            notes.append("its labels look like guards, but not all are formulas; each was read as one symbol")
         return None
     steps = set().union(*parsed.values())
     negates, connects, has_true = "not" in steps, not steps.isdisjoint(formulas.CONNECTIVES), "true" in steps

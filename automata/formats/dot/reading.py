@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 
 from automata.formats.dot import flexfringe, guards
 from automata.formats.dot.grammar import Attributes, Edge, Graph, parse
@@ -66,16 +66,17 @@ def _add_edges(draft: Draft, graph: Graph, edges: list[Edge], labels: str | None
     # AALpy, LearnLib and our own writer begin at __start0, and write symbols.
     from_a_learner = labels is None and any(map(START_MARKER.fullmatch, graph.nodes))
     trusted = labels == "guards" or (graph.name == "MONA_DFA" and not from_a_learner)
-    text = cache(plain)
+    text = lru_cache(None, typed=True)(plain)  # An HTML label equals the plain one with its characters.
     whole = [Arrow(x.source, text(label_of(x.attributes)), x.target, None, x.line) for x in edges]
-    if not from_a_learner and (matrices := guards.of_matrices(whole, trusted=trusted)):
+    matrices = guards.of_matrices(whole, trusted=trusted)
+    if matrices and not (from_a_learner and is_table(whole)):
         return matrices.add(draft, whole)
     arrows = without_probabilities(arrows_of(edges), draft.notes)
-    if not (from_a_learner and is_table(arrows)) and (
-        found := guards.find(arrows, draft.notes, trusted=trusted)
-    ):
+    if from_a_learner and is_table(arrows):
+        return _add_symbols(draft, arrows)
+    if found := guards.find(arrows, draft.notes, trusted=trusted):
         return found.add(draft, arrows)
-    if graph.name == "FST" and not from_a_learner and any(re.search("[:/]", arrow.symbol) for arrow in whole):
+    if graph.name == "FST" and any(re.search("[:/]", arrow.symbol) for arrow in whole):
         draft.notes.append(
             "if OpenFst drew it, its outputs and weights were misread; load fstprint's text instead"
         )

@@ -134,7 +134,7 @@ class Script(ExpressionParser):
 
     def forget(self, words: list[str], line: int, reason: InputError) -> None:
         """Make unknown the variables that the statement assigns, and the lists that it changes."""
-        for name in _changed_inside(words).intersection(self.variables):
+        for name in _changed_inside(words) & self.variables.keys():
             problem = f"the statement with {shown(words[0])} changes {shown(name)}"
             change = at_line(line, f"{problem}, but GAP code is not run; write the maps out")
             value = self.variables[name]

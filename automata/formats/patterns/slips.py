@@ -21,7 +21,7 @@ def is_textbook(pattern: str) -> bool:
         return False
     try:
         textbook.translate(pattern)
-    except InputError:
+    except (InputError, RecursionError):
         return False
     return True
 
