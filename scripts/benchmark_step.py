@@ -22,7 +22,8 @@ from shortcuts.config.settings import Train
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import build_model
 from shortcuts.training.native.kernel import Kernel
-from shortcuts.training.optimizer import StackOptimizer, arrange
+from shortcuts.training.optimizer import MuonAdamW
+from shortcuts.training.roles import find_roles
 
 SHAPES = (
     *("32,2,16,64", "64,4,64,16", "128,4,100,16"),
@@ -34,10 +35,11 @@ Step = Callable[[], object]
 
 def native_step(shape: Architecture, train: Train, symbols: np.ndarray, targets: np.ndarray) -> Step:
     model = build_model(shape)
-    names, hidden = arrange(model, train.optimizer)
-    decayed = sum(p.ndim > 1 for p in model.parameters())
+    roles = find_roles(model, train.optimizer, vocabulary=shape.vocabulary, rows=1)
     moments = torch.zeros(2, sum(p.numel() for p in model.parameters()))
-    kernel = Kernel(model, shape, names=names, hidden=len(hidden), decayed=decayed, moments=moments)
+    kernel = Kernel(
+        model, shape, names=roles.names, hidden=roles.hidden, decayed=roles.decayed, moments=moments
+    )
     options = {"rate": train.lr, "clip": train.clip, "weight_decay": train.weight_decay}
     return lambda: kernel.step(symbols, targets, step=100, **options)
 
@@ -45,13 +47,15 @@ def native_step(shape: Architecture, train: Train, symbols: np.ndarray, targets:
 def torch_step(shape: Architecture, train: Train, symbols: np.ndarray, targets: np.ndarray) -> Step:
     """The torch engine's step for one model, without Lightning around it."""
     model = build_model(shape)
-    moments = torch.zeros(2, 1, sum(p.numel() for p in model.parameters()))
-    optimizer = StackOptimizer(model, model, [train], moments, 100)
+    optimizer = MuonAdamW(
+        model, find_roles(model, train.optimizer, vocabulary=shape.vocabulary, rows=1), train
+    )
 
     def step() -> None:
         logits = model(torch.from_numpy(symbols))
         F.cross_entropy(logits.flatten(0, 1), torch.from_numpy(targets).flatten()).backward()
         optimizer.step()
+        optimizer.zero_grad()
 
     return step
 

@@ -21,9 +21,8 @@ def table(title: str, section: type[BaseModel]) -> str:
         kinds = (field.annotation, *get_args(field.annotation))
         choices = [f"`{x}`" for kind in kinds if get_origin(kind) is Literal for x in get_args(kind)]
         default = "required" if field.is_required() else f"`{json.dumps(field.default).strip(chr(34))}`"
-        rows.append(
-            f"| `{name}` | {default} | {', '.join(choices)}{'. ' * bool(choices)}{field.description} |"
-        )
+        meaning = " ".join(str(field.description).split())
+        rows.append(f"| `{name}` | {default} | {', '.join(choices)}{'. ' * bool(choices)}{meaning} |")
     return "\n".join(rows) + "\n"
 
 

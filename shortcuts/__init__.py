@@ -4,20 +4,51 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from automata.errors import InputError
     from shortcuts.compiler.build import compile_automaton as compile
-    from shortcuts.experiments import sweep
+    from shortcuts.experiments import sweep, train
     from shortcuts.models.architecture import Architecture
+    from shortcuts.models.registry import MIXERS, Mixer
     from shortcuts.models.storage import load_model
+    from shortcuts.probes.page import probe
+    from shortcuts.training.datamodule import WordDataModule
+    from shortcuts.training.dataset import WordDataset
     from shortcuts.training.evaluation import evaluate
+    from shortcuts.training.metrics import METRICS
+    from shortcuts.training.tracker import StateTracker
 
-__all__ = ["Architecture", "compile", "evaluate", "load_model", "sweep"]
+__all__ = [
+    "Architecture",
+    "InputError",
+    "METRICS",
+    "MIXERS",
+    "Mixer",
+    "StateTracker",
+    "WordDataModule",
+    "WordDataset",
+    "compile",
+    "evaluate",
+    "load_model",
+    "probe",
+    "sweep",
+    "train",
+]
 
 _HOMES = {
     "Architecture": "shortcuts.models.architecture:Architecture",
+    "InputError": "automata.errors:InputError",
+    "METRICS": "shortcuts.training.metrics:METRICS",
+    "MIXERS": "shortcuts.models.registry:MIXERS",
+    "Mixer": "shortcuts.models.registry:Mixer",
+    "StateTracker": "shortcuts.training.tracker:StateTracker",
+    "WordDataModule": "shortcuts.training.datamodule:WordDataModule",
+    "WordDataset": "shortcuts.training.dataset:WordDataset",
     "compile": "shortcuts.compiler.build:compile_automaton",
     "evaluate": "shortcuts.training.evaluation:evaluate",
     "load_model": "shortcuts.models.storage:load_model",
+    "probe": "shortcuts.probes.page:probe",
     "sweep": "shortcuts.experiments:sweep",
+    "train": "shortcuts.experiments:train",
 }
 
 

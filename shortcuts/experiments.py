@@ -7,7 +7,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from automata.errors import InputError
 from shortcuts.analysis.report import Report, write_report
+from shortcuts.runs import Run
 from shortcuts.sweeps.launching import Launch, Launcher
 from shortcuts.training.tracking import Link
 
@@ -37,8 +39,26 @@ def sweep(
     """Train what is missing of a grid and write its report, as `shortcuts sweep` does.
 
     `config` is a file, a preset's name, or a file's content as a dictionary. `overrides` maps dotted keys
-    to values. A run that fails raises nothing: its row in the report's `results` gives the cause.
+    to values. A run that fails raises nothing: its row in the report's `results` gives the cause. With
+    `launcher="here"` the runs are trained in this process, and a failure is raised.
     """
     launch = Launch(config, out=out, overrides=overrides, workers=workers, launcher=launcher)
     launch.start()
     return conclude(launch)
+
+
+def train(
+    config: str | Path | Mapping[str, Any],
+    *,
+    out: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Run:
+    """Train one run in this process, exactly as a sweep would, and return its folder's `Run`.
+
+    The arguments are those of `sweep`. An exception reaches the caller, and Ctrl-C saves a checkpoint first.
+    `load_model`, `evaluate` and `probe` take the result, and its `result()` holds the scores and the curve.
+    """
+    launch = Launch(config, out=out, overrides=overrides, launcher="here")
+    if len(launch.runs) > 1:
+        raise InputError(f"these settings describe {len(launch.runs)} runs, and train does one; use sweep")
+    return launch.start().runs[0]

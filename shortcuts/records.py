@@ -7,11 +7,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from automata.errors import InputError
 from automata.files import write_text
-from shortcuts.config.options import Report
+from shortcuts.config.options import Solving
 from shortcuts.config.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 FRONTIER_ACCURACY = 0.95
+
+
+class DamagedFile(InputError):
+    """A stored file that cannot be read. One from a later release is not damaged."""
 
 
 class Stored(BaseModel):
@@ -32,10 +36,17 @@ class Stored(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
-            raise InputError(f"{path} is damaged: {place} {first['msg']}") from None
+            raise DamagedFile(f"{path} is damaged: {place} {first['msg']}") from None
 
     def write(self, path: Path) -> None:
         write_text(path, self.model_dump_json() + "\n")
+
+
+class FirstRelease(BaseModel):
+    """What a run keeps from format 1, in which evaluation sets were part of a run."""
+
+    max_length: int  # its position table also covers its sets
+    score_keys: dict[str, str]  # what the scores in its `result.json` are
 
 
 class Record(Stored):
@@ -44,9 +55,15 @@ class Record(Stored):
     id: str
     automaton: str  # the name to show
     digest: str  # of the automaton's table
-    task: str = ""  # a hash of all that the settings only point to: table, label, legal moves, files
+    task: str = ""  # a hash of what training's settings only point to: table, label, legal moves, files, code
     settings: Settings
     notes: tuple[str, ...] = ()  # warnings about the automaton and the task
+    training_key: str = ""  # a hash of all that decides the weights. It is the id, unless format 1 gave one
+    lineage: str = ""  # the same for runs that differ in their budget alone
+    score_keys: dict[str, str] = {}  # for `test` and each `sets.NAME`, a hash of its words and metrics
+    inputs: dict[str, str] = {}  # by setting, its pinned copy's place in the sweep's `inputs/`
+    init_order: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # `model.init`'s symbols and labels
+    first_release: FirstRelease | None = None
 
 
 class Quotient(BaseModel):
@@ -55,12 +72,12 @@ class Quotient(BaseModel):
     name: str
     classes: int
     token_accuracy: float
-    last_accuracy: float
+    last_accuracy: float | None
     chance: float
 
 
 class Scores(BaseModel):
-    """A model's figures on one set of words. None stands where nothing was scored."""
+    """A model's scores on one set of words. None stands where nothing was scored."""
 
     length: int
     words: int
@@ -75,6 +92,7 @@ class Scores(BaseModel):
     frontier: int  # the longest prefix whose every position reaches FRONTIER_ACCURACY
     position_accuracy: list[float | None]
     position_chance: list[float | None]
+    position_words: list[int] = []  # how many words are scored at each position; not in format 1
     entropy: float | None = None  # next-symbol runs: the source's exact entropy, nats per symbol
     source_loss: float | None = None  # next-symbol runs: the source's own loss on these very words
     quotients: list[Quotient] = []
@@ -99,8 +117,8 @@ class Point(BaseModel):
     quotients: list[Quotient] = []  # if they are tracked
 
 
-class Result(Stored):
-    """`result.json`. A run is done when it exists."""
+class Training(Stored):
+    """`training.json`: how training went. It is written after the weights, and before they are scored."""
 
     steps: int
     stopped_early: bool
@@ -109,11 +127,27 @@ class Result(Stored):
     parameters: int
     device: str
     versions: dict[str, str]
-    test: Scores
-    sets: dict[str, Scores]
     curve: list[Point]
     continued_from: int | None = None  # the step at which it took over from a run with another budget
     engine: str = "torch"
+
+
+class StoredScores(Stored):
+    """`scores/KEY.json`."""
+
+    scores: Scores
+
+
+class Result(Training):
+    """`result.json`: the training, with the scores that the run's settings ask for."""
+
+    test: Scores
+    sets: dict[str, Scores]
+    score_keys: dict[str, str] = {}  # as in `Record`
+
+    @property
+    def by_name(self) -> dict[str, Scores]:
+        return {"test": self.test} | {f"sets.{name}": scores for name, scores in self.sets.items()}
 
 
 class Failure(Stored):
@@ -121,13 +155,14 @@ class Failure(Stored):
 
     cause: str
     traceback: str = ""
+    damaged: bool = False  # whether the cause is a file of the run's own that cannot be read
 
 
 class Plan(Stored):
     """`sweep.json`: the latest grid that was started in a folder."""
 
     name: str
-    report: Report = Report()
+    report: Solving = Solving()
     runs: list[Record]
 
     def write(self, path: Path) -> None:

@@ -52,7 +52,6 @@ def train_here(tmp_path):
 
     Keyword arguments are overrides, with `__` for the dots. Unless they say otherwise, runs are tiny.
     """
-    from shortcuts.sweeps.jobs import save_automata
     from shortcuts.sweeps.launching import Launch
     from shortcuts.sweeps.worker import do_job
 
@@ -62,7 +61,7 @@ def train_here(tmp_path):
         "train": {"steps": 6, "batch_size": 5},
         "eval": {"every": 3, "validation_words": 11, "test_words": 13},
         "wandb": {"mode": "disabled"},
-        "compute": {"device": "cpu"},
+        "compute": {"device": "cpu", "engine": "torch"},
         "automaton": "S3",
     }
 
@@ -71,7 +70,7 @@ def train_here(tmp_path):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             launch = Launch(config, out=tmp_path / out, overrides=overrides, workers=1)
-        save_automata(launch.missing, launch.folder)
+        launch.prepare()
         run.replies = [do_job(job, stop) for job in launch.jobs()]
         return launch.runs
 

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
 
 
 def _print_table(rows: "list[tuple[str, Scores]]") -> None:
-    figures = ["token_accuracy", "chance", "last_accuracy", "last_chance", "sequence_accuracy", "loss"]
-    figures += ["entropy", "source_loss"] * (rows[0][1].entropy is not None)
-    table = [["set", "length", "words", "input", *figures, "frontier"]]
+    columns = ["token_accuracy", "chance", "last_accuracy", "last_chance", "sequence_accuracy", "loss"]
+    columns += ["entropy", "source_loss"] * (rows[0][1].entropy is not None)
+    columns += rows[0][1].metrics
+    table = [["set", "length", "words", "input", *columns, "frontier"]]
     for name, scores in rows:
-        values = ["-" if (value := getattr(scores, key)) is None else f"{value:.4f}" for key in figures]
+        numbers = dict(scores) | scores.metrics
+        values = ["-" if numbers[key] is None else f"{numbers[key]:.4f}" for key in columns]
         table.append(
             [name, str(scores.length), str(scores.words), scores.input, *values, str(scores.frontier)]
         )
@@ -28,11 +30,14 @@ def evaluate(
     /,
     *,
     length: Annotated[list[int] | None, Parameter(negative=(), consume_multiple=True)] = None,
-    input: Literal["auto", "uniform", "weighted", "walk"] | None = None,
+    input: Literal["auto", "uniform", "weighted", "walk", "accepted", "balanced"] | None = None,
     weights: str | None = None,
     file: Path | None = None,
     words: int | None = None,
     module: str | None = None,
+    step: int | None = None,
+    device: str = "auto",
+    metric: Annotated[list[str] | None, Parameter(negative=())] = None,
     json: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Score a trained or compiled model on its own evaluation sets, or on new lengths and inputs.
@@ -52,15 +57,23 @@ def evaluate(
     words
         How many words to draw.
     module
-        For a custom model, the code that builds it: file.py:name or package.module:name.
+        For a model or mixer of your own, its code: file.py:name or package.module:name.
+    step
+        Score the weights that eval.checkpoints kept at this step.
+    device
+        auto, cpu, cuda or mps. auto takes a GPU if one works.
+    metric
+        A further metric, as file.py:function.
     json
-        Print every figure, those by position too, as JSON.
+        Print every score, those by position too, as JSON.
     """
     from json import dumps
 
+    from shortcuts.data.pinning import own_set
     from shortcuts.runs import Run
 
-    settings = Run(run).settings
+    opened = Run(run)
+    settings = opened.settings
     from shortcuts.training.evaluation import evaluate as score
 
     change: dict[str, Any] = {
@@ -69,12 +82,21 @@ def evaluate(
         "file": file and str(file),
     }
     if length:
-        sets = {f"length {each}": change | {"length": each} for each in length}
+        sets: dict[str, dict[str, Any]] = {f"length {each}": change | {"length": each} for each in length}
     elif any(change.values()):
         sets = {"new": change}
     else:
-        sets = {"test": {}} | {name: each.model_dump() for name, each in settings.eval.sets.items()}
-    rows = [(name, score(run, words=words, module=module, **each)) for name, each in sets.items()]
+        sets = {"test": {}}
+        for name in settings.eval.sets:
+            sets["set test" if name == "test" else name] = own_set(opened, name).model_dump()
+    options: dict[str, Any] = {
+        "words": words,
+        "module": module,
+        "step": step,
+        "device": device,
+        "metrics": metric or (),
+    }
+    rows = [(name, score(run, **options, **each)) for name, each in sets.items()]
     if json:
         print(dumps({"seed": settings.seed, "sets": {name: scores.model_dump() for name, scores in rows}}))
     else:

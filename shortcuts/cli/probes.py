@@ -27,9 +27,11 @@ def probe(
     length: int | None = None,
     words: int | None = None,
     seed: int = 0,
+    step: int | None = None,
+    module: str | None = None,
     json: Flag = False,
 ) -> None:
-    """Find out what a transformer computes where: linear probes, removals, attention heads and patching.
+    """Find out what a model computes where: linear probes, removals, attention heads and patching.
 
     Parameters
     ----------
@@ -43,6 +45,10 @@ def probe(
         How many held-out words to use. By default 3,000, and fewer when they are long.
     seed
         Of those words.
+    step
+        Probe the weights that eval.checkpoints kept at this step. The page is then RUN/probe-STEP.html.
+    module
+        For a mixer of your own, its entry: file.py:name or package.module:name.
     json
         Print the numbers in place of the summary.
     """
@@ -50,7 +56,7 @@ def probe(
 
     from shortcuts.runs import Run
 
-    page = out or Run(run).folder / "probe.html"
+    page = out or Run(run).folder / ("probe.html" if step is None else f"probe-{step}.html")
     if page.suffix.lower() != ".html":
         raise InputError(f"--out is {page}; name the page itself, ending in .html")
     if page.with_suffix(".json").exists() and not page.exists() and page.stem != "probe":
@@ -64,6 +70,8 @@ def probe(
             length=length,
             words=words,
             seed=seed,
+            step=step,
+            module=module,
             progress=lambda done, total: status.update(f"probing: {done / total:.0%}"),
         )
         write_page(inspection, page)
@@ -96,7 +104,13 @@ def probe(
 
 
 def invariance(
-    model: str, *, text: str | None = None, length: int | None = None, seed: int = 0, json: Flag = False
+    model: str,
+    *,
+    text: str | None = None,
+    length: int | None = None,
+    seed: int = 0,
+    module: str | None = None,
+    json: Flag = False,
 ) -> None:
     """Measure three symmetries of a transformer's residual stream, layer by layer.
 
@@ -110,12 +124,14 @@ def invariance(
         The number of random tokens; 12 if the model takes as many.
     seed
         Of the random tokens and orders.
+    module
+        For a mixer of your own, its entry: file.py:name or package.module:name.
     json
         Print JSON in place of the table.
     """
     from shortcuts.probes.invariances import PROPERTIES, invariances
 
-    result = invariances(model, text=text, length=length, seed=seed)
+    result = invariances(model, text=text, length=length, seed=seed, module=module)
     if json:
         print(dumps(result.to_json()))
         return
@@ -140,6 +156,7 @@ def lens(
     json: Flag = False,
     out: Path | None = None,
     threshold: float = 0.1,
+    module: str | None = None,
 ) -> None:
     """Read every layer's rows as tokens and as positions, and look for token-position collisions.
 
@@ -155,13 +172,15 @@ def lens(
         Also save a figure: .png, .pdf or .svg.
     threshold
         Two (token, position) sums collide when their distance is at most this share of the row's length.
+    module
+        For a mixer of your own, its entry: file.py:name or package.module:name.
     """
     from shortcuts.probes.lens_figure import check_figure_path, save_lens_figure, shown
     from shortcuts.probes.lenses import lenses
 
     if out:
         check_figure_path(out)
-    result = lenses(model, text, threshold=threshold)
+    result = lenses(model, text, threshold=threshold, module=module)
     if out:
         save_lens_figure(result, out)
     if json:

@@ -13,7 +13,7 @@ def sample(
     out: Path,
     seed: int = 0,
     label: str = "state",
-    input: Literal["auto", "uniform", "weighted", "walk"] = "auto",
+    input: Literal["auto", "uniform", "weighted", "walk", "accepted", "balanced"] = "auto",
     weights: str | None = None,
 ) -> None:
     """Write words and their state sequences as CSV or NPZ.
@@ -21,7 +21,7 @@ def sample(
     Parameters
     ----------
     automaton
-        A catalogue name, a file, or regex:PATTERN.
+        A catalogue name, a file, regex:PATTERN or textbook:PATTERN.
     length
         Symbols per word.
     count
@@ -33,7 +33,8 @@ def sample(
     label
         What the targets are.
     input
-        walk takes legal moves only; auto walks if a sink is in reach.
+        walk takes legal moves only; auto walks if a sink is in reach. accepted draws words of the language,
+        and balanced adds as many near misses.
     weights
         One per symbol, such as 0.9,0.1.
     """

@@ -18,9 +18,13 @@ Overrides = Annotated[
 ]
 
 _FAILURES_SHOWN = 10
+_NOTABLE_SCORING = 0.1  # of a sweep's time
+_NOTABLE_BYTES = 1e9
 
 
 def _announce(launch: "Launch") -> None:
+    from shortcuts.sweeps.jobs import scoring_seconds
+    from shortcuts.sweeps.planning.checking import scoring_bytes
     from shortcuts.sweeps.progress import duration
 
     jobs, total, missing = launch.jobs(), len(launch.runs), len(launch.missing)
@@ -33,6 +37,15 @@ def _announce(launch: "Launch") -> None:
         seconds = max(sum(job.total_seconds for job in jobs) / workers, jobs[0].total_seconds) + 5
         on = f"{workers} {'CPU' if launch.slots.device == 'cpu' else 'GPU'} worker{'s' * (workers != 1)}"
         print(f"Roughly {duration(seconds)} on {on}, or less if runs stop early.", flush=True)
+        scoring = sum(
+            scoring_seconds(run, "cpu" if launch.slots.device == "cpu" else "cuda") for run in launch.missing
+        )
+        memory = max(needed for run in launch.missing for needed in scoring_bytes(run).values())
+        if scoring / workers > _NOTABLE_SCORING * seconds or memory > _NOTABLE_BYTES:
+            print(
+                f"Final scoring is {duration(scoring / workers)} of that, "
+                f"with up to {memory / 1e9:.1f} GB for each worker."
+            )
 
 
 def _conclude(launch: "Launch", outcome: "Outcome", *, mirror_report: bool) -> None:
@@ -62,7 +75,7 @@ def sweep(
     out: Path | None = None,
     overrides: Overrides = None,
     workers: int | None = None,
-    launcher: Literal["local", "slurm"] = "local",
+    launcher: Literal["local", "slurm", "here"] = "local",
     dry_run: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Train a grid of runs and write its report. Running it again does only what is missing.
@@ -78,7 +91,7 @@ def sweep(
     workers
         Worker processes; by default one per GPU or core.
     launcher
-        Where the runs go.
+        Where the runs go: to local workers, to Slurm, or into this very process, for a debugger.
     dry_run
         Check everything, print the run count and a rough time, and write nothing.
     """
@@ -109,6 +122,8 @@ def train(
     *assignments: Annotated[str, Parameter(allow_leading_hyphen=True, show=False)],
     out: Path | None = None,
     overrides: Overrides = None,
+    launcher: Literal["local", "here"] = "local",
+    dry_run: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Train one run. Settings may also be given as --KEY=VALUE, the way a W&B sweep agent passes them.
 
@@ -120,18 +135,27 @@ def train(
         The folder that gets runs/ID; sweeps/NAME by default.
     overrides
         KEY=VALUE replaces a setting, or picks one value of a grid axis.
+    launcher
+        `here` trains in this very process, for a debugger.
+    dry_run
+        Check everything, print a rough time, and write nothing.
     """
     from shortcuts.config.grid import parse_override
     from shortcuts.sweeps.launching import Launch
 
+    for text in assignments:
+        if "=" not in text:
+            raise InputError(f"train does not know {text!r}; give a setting as --KEY=VALUE, and see --help")
     given = [*(overrides or []), *(text.removeprefix("--") for text in assignments)]
-    launch = Launch(config, out=out, overrides=dict(map(parse_override, given)))
+    launch = Launch(config, out=out, overrides=dict(map(parse_override, given)), launcher=launcher)
     if len(launch.runs) > 1:
         raise InputError(
             f"{config} describes {len(launch.runs)} runs, and train does one; "
             "use `shortcuts sweep`, or pick one value of each grid axis with --set"
         )
     _announce(launch)
+    if dry_run:
+        return
     outcome = launch.start()
     print(f"Run folder: {outcome.runs[0].folder}")
     _conclude(launch, outcome, mirror_report=False)

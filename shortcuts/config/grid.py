@@ -18,6 +18,7 @@ MAX_RUNS = 100_000
 
 _KEYS = setting_names(Settings) + setting_names(SweepOptions)
 _GROUPS = {key.rpartition(".")[0] for key in _KEYS} - {""} | {"eval.sets"}
+_LISTS = ("weights", "eval.metrics", "eval.track", "eval.checkpoints")  # a list is one value of these
 _RANGE = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
 
 Flat = dict[str, Any]  # by dotted key
@@ -155,7 +156,7 @@ def read_sweep_file(config: str | Path | Mapping[str, Any], overrides: Mapping[s
         )
         axis = (
             _axis(bare, value)
-            if key != bare or (several and not key.endswith("weights"))
+            if key != bare or (several and not key.endswith(_LISTS))
             else [_flatten(key, value)]
         )
         replaced = list({inner for flat in axis for inner in flat})

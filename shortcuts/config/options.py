@@ -19,16 +19,22 @@ class Compute(Section):
     """`auto` takes the CUDA GPUs that work, or else the CPU. Apple's `mps` is used only when asked for."""
     workers_per_gpu: Annotated[Whole, Field(ge=1, le=64)] = 1
     """Workers that share each GPU and its memory. Several keep it busy while one starts or scores."""
+    engine: Literal["auto", "torch", "native"] = "auto"
+    """What computes a training step. `auto` takes the native CPU engine where it applies and is faster."""
     stack: Annotated[Whole, Field(ge=1, le=1024)] | None = None
-    """The most runs to train as one stacked model; chosen from their size if unset."""
+    """The most runs to train as one stacked model, on torch; chosen from their size if unset."""
     threads: Count | None = None
     """CPU threads per worker. If unset, one, unless a few large runs would leave cores idle."""
     compile: Literal["off", "kernels", "graphs"] = "off"
     """`kernels` is `torch.compile`; `graphs` adds CUDA graphs."""
+    tf32: bool = False
+    """Let a GPU's tensor cores multiply float32 numbers in TF32 during training. Scoring stays in float32."""
+    muon_bf16: bool = False
+    """Do Muon's Newton-Schulz steps in bf16, as `torch.optim.Muon` does."""
     checkpoint_seconds: Annotated[Real, Field(ge=0)] = 60.0
     """Write a checkpoint at the first validation after this long."""
     stall_minutes: Annotated[Real, Field(gt=0)] = 120.0
-    """A run fails as stuck if one step, or its scoring, takes longer than this."""
+    """A run fails as stuck if one step, or one batch of scoring, takes longer than this."""
 
 
 class Wandb(Section):
@@ -93,15 +99,18 @@ class Slurm(Section):
         return options
 
 
-class Report(Section):
+class Solving(Section):
     metric: Metric = "token_accuracy"
     """What decides whether a run solved its task."""
     threshold: Share = 0.99
     """The value of `metric` that counts as solved."""
 
 
+Report = Solving  # its name in the first release
+
+
 class SweepOptions(Section):
     compute: Compute = Compute()
     wandb: Wandb = Wandb()
     slurm: Slurm = Slurm()
-    report: Report = Report()
+    report: Solving = Solving()

@@ -1,23 +1,22 @@
-"""The settings of one training run.
+"""The settings of one training run. A released default never changes; see `identity.py`."""
 
-A run's id hashes the settings that differ from their defaults. So a default never changes, and a new
-setting's default must mean what earlier releases did.
-"""
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Annotated, Any, Literal, Self
 
-from typing import Annotated, Literal, Self
-
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from automata.errors import InputError
-from shortcuts.config.values import Options, Real, Section, Whole
+from shortcuts.config.values import Listed, Options, Real, Section, Whole
 
 MAX_LENGTH = 100_000
 
 Length = Annotated[Whole, Field(ge=1, le=MAX_LENGTH)]
 Size = Annotated[Whole, Field(ge=1, le=1_000_000)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Weights = dict[str, Annotated[Real, Field(ge=0)]] | tuple[Annotated[Real, Field(ge=0)], ...]
-Input = Literal["auto", "uniform", "weighted", "walk"]
+Input = Literal["auto", "uniform", "weighted", "walk", "accepted", "balanced"]
 Metric = Literal["token_accuracy", "last_accuracy", "sequence_accuracy", "worst_accuracy"]
 
 
@@ -27,7 +26,8 @@ class Data(Section):
     label: str = "state"
     """What the model predicts after each symbol: `state`, `accept`, `output`, or a family's own label."""
     input: Input = "auto"
-    """`walk` takes legal moves only. `auto` walks if a sink is in reach, and uses `weights` if given."""
+    """`walk` takes legal moves only. `accepted` draws words of the language, and `balanced` adds as many
+    near misses. `auto` walks if a sink is in reach, and uses `weights` if given."""
     weights: Weights | None = None
     """A weight for every symbol, as a list or by name."""
     state_weights: dict[str, Weights] = {}
@@ -57,8 +57,9 @@ class Data(Section):
 
 
 class Model(Section):
-    kind: Literal["transformer", "lstm", "gru", "linear", "custom"] = "transformer"
-    """`linear` is a diagonal linear recurrence. `custom` calls `module`."""
+    kind: Annotated[str, AfterValidator(str.lower)] = "transformer"
+    """The mixer: `transformer`, `lstm`, `gru`, or `linear`, a diagonal linear recurrence. `custom` is a whole
+    model that `module` builds. Any other name is a mixer of your own, whose entry `module` names."""
     depth: Annotated[Whole, Field(ge=1, le=1024)] = 2
     """Layers."""
     width: Size = 64
@@ -86,9 +87,9 @@ class Model(Section):
     negative_eigenvalues: bool = True
     """The `linear` model's eigenvalues lie in (-1, 1) if true, and in (0, 1) if not."""
     module: str | None = None
-    """`file.py:name` or `package.module:name`: builds a `custom` model from an `Architecture`."""
+    """`file.py:name` or `package.module:name`: a function that builds a `custom` model, or a `Mixer`."""
     options: Options = {}
-    """Free-form values for a `custom` model."""
+    """Free-form values for a `custom` model or a mixer of your own."""
     init: str | None = None
     """A trained or compiled model's folder to start from. Its architecture replaces the settings above."""
 
@@ -147,15 +148,21 @@ class Eval(Section):
     validation_words: Size = 256
     """Words that decide the early stop and the curriculum."""
     test_words: Size = 2048
-    """Words behind the final figures, from a stream of their own."""
+    """Words behind the final scores, from a stream of their own."""
     sets: dict[str, EvalSet] = {}
     """Named sets at other lengths or input distributions."""
+    metrics: Annotated[tuple[str, ...], Listed] = ()
+    """Further metrics: `file.py:function`, `package.module:function`, or names in `shortcuts.METRICS`."""
+    track: Annotated[tuple[str, ...], Listed] = ()
+    """Names of `sets`, and `quotients` for a group's quotients, to score at every validation."""
+    checkpoints: Annotated[tuple[Annotated[Whole, Field(ge=0)], ...], Listed, Field(max_length=1000)] = ()
+    """Steps at which to keep the weights."""
 
 
 class Settings(Section):
     automaton: str
-    """A catalogue name, a file, or `regex:PATTERN`."""
-    seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
+    """A catalogue name, a file, `regex:PATTERN` or `textbook:PATTERN`."""
+    seed: Seed = 0
     """Decides the initial weights, the words and the dropout."""
     data: Data = Data()
     model: Model = Model()
@@ -168,33 +175,31 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        data, model = self.data, self.model
-        corpus = data.objective == "next_symbol"
-        attends = model.kind == "transformer" and model.init is None
-        conflicts = {
-            f"model.heads ({model.heads}) must divide model.width ({model.width})": (
-                attends and model.width % model.heads
-            ),
-            f"rotary positions need an even model.width / model.heads, not {model.width} / {model.heads}": (
-                attends and model.positions == "rotary" and model.width // model.heads % 2
-            ),
-            "model.kind: custom and model.module go together; set both": (
-                (model.kind == "custom") != (model.module is not None)
-            ),
-            f"data.min_length ({data.min_length}) must not pass data.length ({data.length})": (
-                (data.min_length or 1) > data.length
-            ),
-            f"model.mask: {model.mask} would show the model its targets in the input; use causal": (
-                attends and model.mask != "causal" and (corpus or data.scratchpad)
-            ),
-            "data.objective: next_symbol uses no label; drop data.label, data.ignore and data.scratchpad": (
-                corpus and (data.label != "state" or data.ignore is not None or data.scratchpad)
-            ),
-            "data.file fixes the words; drop data.input, data.weights, data.state_weights and data.free_share": (
-                data.file and (data.input != "auto" or data.weights or data.state_weights or data.free_share)
-            ),
-        }
-        for message, present in conflicts.items():
-            if present:
-                raise InputError(message)
+        # Stored runs must open, so only what every release has refused may be refused here. The rest is in
+        # `shortcuts.training.combinations`.
+        data = self.data
+        if (data.min_length or 1) > data.length:
+            raise InputError(f"data.min_length ({data.min_length}) must not pass data.length ({data.length})")
+        uses_label = data.label != "state" or data.ignore is not None or data.scratchpad
+        if data.objective == "next_symbol" and uses_label:
+            raise InputError(
+                "data.objective: next_symbol uses no label; drop data.label, data.ignore and data.scratchpad"
+            )
+        if data.file and (data.input != "auto" or data.weights or data.state_weights or data.free_share):
+            raise InputError(
+                "data.file fixes the words; drop data.input, data.weights, data.state_weights and data.free_share"
+            )
         return self
+
+    def value(self, key: str) -> Any:
+        """The setting with a dotted key."""
+        return attrgetter(key)(self)
+
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values, by dotted key. They are not validated."""
+        settings = self
+        for key, value in values.items():
+            section, _, name = key.partition(".")
+            value = getattr(settings, section).model_copy(update={name: value}) if name else value
+            settings = settings.model_copy(update={section: value})
+        return settings

@@ -43,6 +43,14 @@ def _typed(value: Any) -> Any:
         return value
 
 
+def _listed(value: Any) -> Any:
+    """One value stands for a list of one."""
+    if value is None or (isinstance(value, str) and value.lower() in _NULLS):
+        return ()
+    return [value] if isinstance(value, str | int) else value
+
+
+Listed = BeforeValidator(_listed)
 Whole = Annotated[int, BeforeValidator(_whole)]
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
 Options = Annotated[dict[str, JsonValue], BeforeValidator(_typed)]

@@ -1,11 +1,16 @@
-"""Training batches. Each is a pure function of the seed, the step and the rank."""
+"""Training batches. Each is a pure function of the seed, the step, the rank and the curriculum's length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shortcuts.data.task import UNSCORED, Task, stream
+from shortcuts.data.task import Task, stream
+from shortcuts.data.words import UNSCORED, Words
+
+# "symbols" and "targets", each (B, T); where they apply, a scratchpad's "pad", and "offsets" and "lengths", each (B,)
+Arrays = dict[str, NDArray[Any]]
 
 _BLOCK_SYMBOLS = 2**17  # stays in cache
 _BLOCK_WORDS = 1024  # long words still come many at a time, as the cost of a block grows with the length
@@ -13,9 +18,9 @@ _BLOCK_WORDS = 1024  # long words still come many at a time, as the cost of a bl
 
 @dataclass(frozen=True)
 class Block:
-    """The batches of several steps, made at once. Arrays are (steps, B, T), and `offsets` (steps, B)."""
+    """The batches of several steps, made at once. Arrays have a leading axis of steps."""
 
-    arrays: dict[str, NDArray[np.integer]]
+    arrays: Arrays
     shares: list[float]  # where each batch's length lies between the least and the greatest
 
 
@@ -23,18 +28,78 @@ def steps_per_block(task: Task, batch_size: int) -> int:
     return max(1, max(_BLOCK_SYMBOLS // task.length, _BLOCK_WORDS) // batch_size)
 
 
-def make_block(task: Task, batch_size: int, *, seed: int, index: int, rank: int = 0) -> Block:
-    data, steps = task.data, steps_per_block(task, batch_size)
-    rng = stream(seed, "train", index, rank)
-    words = task.draw(rng, steps * batch_size)
-    # A scratchpad is fed its own labels, so it must also learn to write the ignored one.
-    targets = words.labels if data.scratchpad and not task.fixed else words.targets
-    if data.keep < 1:
-        targets = np.where(rng.random(targets.shape) < data.keep, targets, UNSCORED)
-    arrays = {"symbols": words.symbols, "targets": targets}
-    if data.scratchpad:
+def as_arrays(task: Task, words: Words) -> Arrays:
+    arrays = {"symbols": words.symbols, "targets": words.targets}
+    if task.data.scratchpad:
         arrays["pad"] = words.labels
+    if words.lengths is not None:
+        arrays["lengths"] = words.lengths
+    return arrays
+
+
+def as_words(arrays: Arrays) -> Words:
+    labels = arrays.get("pad", arrays["targets"].clip(0))
+    return Words(arrays["symbols"], labels, arrays["targets"], arrays.get("lengths"))
+
+
+def training_arrays(task: Task, words: Words, rng: np.random.Generator) -> Arrays:
+    """The words under the protocols that change training alone."""
+    data = task.data
+    if data.scratchpad:  # it is fed its own labels, so it must also learn to write the ignored one
+        inside = np.arange(words.length) < words.ends[:, None]
+        words = replace(words, targets=np.where(inside, words.labels, UNSCORED))
+    if data.keep < 1:
+        kept = rng.random(words.targets.shape) < data.keep
+        words = replace(words, targets=np.where(kept, words.targets, UNSCORED))
+    arrays = as_arrays(task, words)
     if data.max_offset:
-        arrays["offsets"] = rng.integers(data.max_offset + 1, size=len(targets))
+        arrays["offsets"] = rng.integers(data.max_offset + 1, size=len(words.symbols))
+    return arrays
+
+
+def make_block(task: Task, batch_size: int, *, seed: int, index: int, rank: int = 0) -> Block:
+    steps, rng = steps_per_block(task, batch_size), stream(seed, "train", index, rank)
+    arrays = training_arrays(task, task.draw(rng, steps * batch_size), rng)
     shaped = {name: array.reshape(steps, batch_size, *array.shape[1:]) for name, array in arrays.items()}
     return Block(shaped, rng.random(steps).tolist())
+
+
+class Batches:
+    """Any step's batch. Consecutive steps are cheap, as they share a block."""
+
+    def __init__(self, task: Task, batch_size: int, *, seed: int, rank: int = 0) -> None:
+        self.task, self.batch_size, self.seed, self.rank = task, batch_size, seed, rank
+        self._block: tuple[int, Block] | None = None
+
+    def _length(self, share: float, longest: int) -> int:
+        least = min(self.task.data.min_length or longest, longest)
+        return least + int(share * (longest - least + 1))
+
+    def _prefixes(self, step: int, longest: int) -> Arrays:
+        index, place = divmod(step, steps_per_block(self.task, self.batch_size))
+        if self._block is None or self._block[0] != index:
+            block = make_block(self.task, self.batch_size, seed=self.seed, index=index, rank=self.rank)
+            self._block = index, block
+        block = self._block[1]
+        length = self._length(block.shares[place], longest)
+        arrays = {
+            name: array[place, :, :length] if array.ndim == 3 else array[place]
+            for name, array in block.arrays.items()
+        }
+        if "lengths" in arrays:
+            arrays["lengths"] = np.minimum(arrays["lengths"], length)
+        return arrays
+
+    def _whole_words(self, step: int, longest: int) -> Arrays:
+        """A prefix of an accepted word need not be accepted, so each batch is drawn at its own length."""
+        rng = stream(self.seed, "train", step, self.rank)
+        words = self.task.draw(rng, self.batch_size, self._length(rng.random(), longest))
+        return training_arrays(self.task, words, rng)
+
+    def at(self, step: int, longest: int) -> Arrays:
+        data = self.task.data
+        redrawn = self.task.language and (data.min_length or data.curriculum)
+        arrays = self._whole_words(step, longest) if redrawn else self._prefixes(step, longest)
+        if data.last_only:
+            arrays["targets"] = as_words(arrays).last_only().targets
+        return arrays

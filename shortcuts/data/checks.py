@@ -8,11 +8,13 @@ import numpy as np
 from automata.automaton import Indices
 from automata.errors import InputError
 from shortcuts.data.source import Floats
-from shortcuts.data.task import Task, Words
+from shortcuts.data.task import Task
+from shortcuts.data.words import Words
 
 _WORDS = 2000
 _SUNK = 0.5
 _CHANCE = 0.9
+_CERTAIN = 1 - 1e-9
 _FEW_SYMBOLS = 5
 _DECIDED = 0.99
 _SEEN = 0.05
@@ -34,6 +36,8 @@ def _occupancy(task: Task, position: int) -> Floats:
 
 def _deciding_suffix(task: Task, symbols: Indices) -> str | None:
     """Says which last symbols nearly always leave only one label possible, if a few do."""
+    if not len(symbols):
+        return None
     table = task.automaton.table
     possible = np.any([source.probabilities > 0 for _, source in task.sources], axis=0)
     last = task.outputs[_before(task, symbols)[:, -1], symbols[:, -1]]
@@ -55,18 +59,31 @@ def _deciding_suffix(task: Task, symbols: Indices) -> str | None:
     return None
 
 
+def _drawn_at_least_once(probabilities: Floats, draws: int) -> float:
+    return float(np.mean(-np.expm1(draws * np.log1p(-np.minimum(probabilities, 1 - 1e-12)))))
+
+
 def _seen_share(task: Task, words: Words, trained: Task, training_words: int) -> float:
     """The expected share of `words` that occur in training, whole or as a prefix."""
     if task.length > trained.length:
         return 0.0
     if trained.fixed:
-        known = {
-            row.tobytes() for row in trained.fixed.words[trained.fixed.part("train"), : task.length].clip(0)
-        }
-        return float(np.mean([row.tobytes() in known for row in words.symbols]))
-    before = _before(task, words.symbols)
-    each = sum(p * source.probabilities[before, words.symbols].prod(axis=1) for p, source in trained.sources)
-    return float(np.mean(-np.expm1(training_words * np.log1p(-np.minimum(each, 1 - 1e-12)))))
+        rows = trained.fixed.words[trained.fixed.part("train")]
+        seen = 0
+        for length, chosen in words.by_length():
+            known = {row.tobytes() for row in rows[:, :length]}
+            seen += sum(row.tobytes() in known for row in words.symbols[chosen, :length])
+        return seen / len(words.symbols)
+    if trained.language:
+        accepted = trained.language.accepting[task.automaton.run(words.symbols)[:, -1]]
+        each = accepted * trained.language.chance_of_a_word * (task.length == trained.length)
+        return _drawn_at_least_once(each, training_words)
+    before, inside = _before(task, words.symbols), np.arange(words.length) < words.ends[:, None]
+    odds = sum(
+        share * source.probabilities[before, words.symbols].prod(axis=1, where=inside)
+        for share, source in trained.sources
+    )
+    return _drawn_at_least_once(np.asarray(odds), training_words)
 
 
 def check_task(task: Task, *, trained: Task, training_words: int, split: str = "test") -> Iterator[str]:
@@ -76,8 +93,10 @@ def check_task(task: Task, *, trained: Task, training_words: int, split: str = "
     best, scored = task.guessing(words)
     if not scored.any():
         raise InputError(f"{task.automaton.name}: {at} every label is {task.data.ignore!r}, which is ignored")
-    if task.fixed:
-        sunk = task.sinks[task.automaton.run(words.symbols)[:, -1]].mean()
+    if task.language:
+        sunk = 0.0  # a near miss is meant to go astray
+    elif task.fixed:
+        sunk = task.sinks[words.at_ends(task.automaton.run(words.symbols))].mean()
     else:
         sunk = _occupancy(task, task.length)[task.sinks].sum()
     if sunk >= _SUNK:
@@ -86,10 +105,20 @@ def check_task(task: Task, *, trained: Task, training_words: int, split: str = "
         )
         yield f"{at}, {sunk:.0%} of words fall into a sink, where any model is right{remedy}"
     chance = best.sum() / scored.sum()
-    if chance >= _CHANCE:
-        yield f"{at}, chance is {chance:.1%}: a constant guess per position is nearly always right"
-    elif not task.corpus and (finding := _deciding_suffix(task, words.symbols[:_WORDS])):
-        yield f"{at}, {finding}, so little memory is needed"
+    balance = "; data.input: balanced makes both answers equally likely at the end of a word"
+    remedy = balance if task.data.label == "accept" and not (task.language or task.fixed) else ""
+    if chance >= _CERTAIN:
+        yield (
+            f"{at}, chance is 100%: the label does not depend on the word, so there is nothing to learn and no "
+            f"run counts as solved{remedy or '; choose another label or input'}"
+        )
+    elif chance >= _CHANCE:
+        remedy = "; judge it by last_accuracy" if task.description == "balanced" else remedy
+        yield f"{at}, chance is {chance:.1%}: a constant guess per position is nearly always right{remedy}"
+    elif not (task.corpus or task.language):
+        longest = words.symbols[words.ends == task.length]
+        if finding := _deciding_suffix(task, longest[:_WORDS]):
+            yield f"{at}, {finding}, so little memory is needed"
     seen = _seen_share(task, words, trained, training_words)
     if seen >= _SEEN:
         yield f"{at} there are so few words that up to {seen:.0%} of the evaluation words are seen in training"

@@ -13,9 +13,23 @@ from automata.errors import InputError
 from shortcuts.config.settings import Data
 from shortcuts.data.wordproblem import read_words
 
+_ORDER_WORDS, _ORDER_POSITIONS = 200, 32
+
 
 def file_length(path: Path, automaton: Automaton) -> int:
     return int(read_words(path, automaton)[0].shape[1])
+
+
+def _in_the_other_order(words: Indices, targets: Indices, automaton: Automaton, label: str) -> bool:
+    """Whether, among the first words, every target is the label of its prefix read backwards."""
+    words, targets = words[:_ORDER_WORDS].clip(0), targets[:_ORDER_WORDS]
+    positions = np.flatnonzero((targets >= 0).any(axis=0))[:_ORDER_POSITIONS]
+    for position in positions:
+        backwards = automaton.outputs(words[:, position::-1], label=label)[:, -1]
+        if ((targets[:, position] >= 0) & (targets[:, position] != backwards)).any():
+            return False
+    forwards = automaton.outputs(words, label=label)
+    return bool(((targets >= 0) & (targets != forwards))[:, positions].any())
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,12 @@ class FixedWords:
         given = targets >= 0
         wrong = given & (targets != automaton.outputs(words.clip(0), label=data.label))
         if wrong.any():
+            if _in_the_other_order(words, targets, automaton, data.label):
+                raise InputError(
+                    f"{path} multiplies in the other order: its targets are the products of the symbols from "
+                    f"right to left, where {automaton.name} goes from left to right; name the group as the "
+                    "file's maker numbered it (docs/catalogue.md has the order), or write the file anew with `shortcuts sample`"
+                )
             row, position = np.argwhere(wrong)[0]
             raise InputError(
                 f"{path}: the target at position {position + 1} of word {row + 1} is not the {data.label} of "
@@ -44,6 +64,11 @@ class FixedWords:
                 )
         usable = given[:, : data.length].any(axis=1)
         return cls(path, words[usable, : data.length], given[usable, : data.length])
+
+    @cached_property
+    def lengths(self) -> Indices | None:
+        """Each word's own length, or None if all are as long as the longest."""
+        return (self.words >= 0).sum(axis=1) if (self.words[:, -1] < 0).any() else None
 
     @cached_property
     def _parts(self) -> dict[str, Indices]:

@@ -28,8 +28,11 @@ def _spread_back(table: Indices, flagged: Flags, needed: int) -> Flags:
     return np.array(missing) <= 0
 
 
-def sinks(automaton: Automaton) -> Flags:
-    """The states that no symbol leaves, and those from which nothing is accepted any more."""
+def sinks(automaton: Automaton, label: str = "state") -> Flags:
+    """The states that no symbol leaves, and those from which nothing is accepted any more.
+
+    Where the label is `accept`, an accepting state is an answer to reach, and so never a sink.
+    """
     table = automaton.table
     found = (table == np.arange(len(table))[:, None]).all(axis=1)
     accept = automaton.labels.get("accept")
@@ -37,6 +40,7 @@ def sinks(automaton: Automaton) -> Flags:
         hopeful = _spread_back(table, accept.values > 0, 1)
         if hopeful[automaton.start]:
             found |= ~hopeful
+            found &= ~((accept.values > 0) & (label == "accept"))
     return found
 
 
@@ -55,3 +59,14 @@ def legal_moves(automaton: Automaton, sunk: Flags) -> Flags:
     for fallback in (~sunk[table], True):
         legal |= ~legal.any(axis=1, keepdims=True) & fallback
     return legal
+
+
+def labels_in_reach(automaton: Automaton, moves: Flags, label: str) -> set[int]:
+    """The label's values on the words that take only these (states, symbols) moves."""
+    seen = np.zeros(len(automaton.table), bool)
+    newest = np.array([automaton.start])
+    while len(newest):
+        seen[newest] = True
+        following = np.unique(automaton.table[newest][moves[newest]])
+        newest = following[~seen[following]]
+    return set(np.unique(automaton.output_table(label)[moves & seen[:, None]]).tolist())

@@ -1,6 +1,7 @@
 """A distribution over words: an automaton with a probability for each symbol in each state."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from automata.automaton import Automaton, Indices
 from automata.errors import InputError, unknown_name
 from shortcuts.config.settings import Data, Weights
-from shortcuts.data.sinks import Flags, can_sink, legal_moves, sinks
+from shortcuts.data.sinks import Flags, can_sink, labels_in_reach, legal_moves, sinks
 
 Floats = NDArray[np.float64]
 
@@ -95,25 +96,47 @@ class Source:
                 now = after.astype(np.float64, copy=False)
 
 
-def make_sources(automaton: Automaton, data: Data) -> tuple[list[tuple[float, Source]], str, Flags]:
-    """The sources that `data` asks for, each with its share of the words; a description; and the sinks."""
-    weighted = data.weights is not None or bool(data.state_weights)
+@dataclass(frozen=True)
+class Distribution:
+    """What `data.input` and the settings beside it come to."""
+
+    sources: list[tuple[float, Source]]  # each with its share of the words
+    description: str
+    sinks: Flags
+    whole_words: bool = False  # `accepted` or `balanced`: the sources only stand in for the alphabet
+
+
+def _check_input(data: Data, weighted: bool) -> None:
     if data.input == "uniform" and weighted:
         raise InputError("input: uniform takes no weights; use input: weighted, or drop the weights")
     if data.input == "weighted" and not weighted:
         raise InputError("input: weighted needs weights; give one per symbol")
-    weights, sunk = _weight_table(automaton, data), sinks(automaton)
-    description = "weighted" if weighted else "uniform"
+    if data.input in ("accepted", "balanced") and (weighted or data.objective == "next_symbol"):
+        raise InputError(
+            f"input: {data.input} draws whole words uniformly; drop the weights and data.objective, or use a walk"
+        )
+
+
+def make_distribution(automaton: Automaton, data: Data) -> Distribution:
+    weighted = data.weights is not None or bool(data.state_weights)
+    _check_input(data, weighted)
+    weights, sunk = _weight_table(automaton, data), sinks(automaton, data.label)
+    free, description = Source(automaton, weights), "weighted" if weighted else "uniform"
+    if data.input in ("accepted", "balanced"):
+        return Distribution([(1.0, free)], data.input, sunk, whole_words=True)
     # Weights by state are a probabilistic automaton that the user wrote down, so `auto` leaves them alone.
-    walks = data.input == "auto" and not data.state_weights and not sunk[automaton.start]
-    if data.input != "walk" and not (walks and can_sink(automaton, sunk)):
-        return [(1.0, Source(automaton, weights))], description, sunk
+    may_walk = data.input == "auto" and not data.state_weights and not sunk[automaton.start]
+    if data.input != "walk" and not (may_walk and can_sink(automaton, sunk)):
+        return Distribution([(1.0, free)], description, sunk)
     allowed = weights * legal_moves(automaton, sunk)
     stuck = ~allowed.any(axis=1)  # the weights rule out every legal move, so the word must go astray
     allowed[stuck] = weights[stuck]
+    plain_auto = data.input == "auto" and not (weighted or data.free_share or data.file)
+    if plain_auto and data.label == "accept" and len(labels_in_reach(automaton, allowed > 0, "accept")) == 1:
+        return Distribution([(1.0, free)], "balanced", sunk, whole_words=True)  # a walk would never show both
     sources = [(1 - data.free_share, Source(automaton, allowed))]
     walk = "weighted walk" if weighted else "walk"
     if data.free_share:
-        sources.append((data.free_share, Source(automaton, weights)))
+        sources.append((data.free_share, free))
         walk += f", {data.free_share:.0%} of words {description}"
-    return sources, walk, sunk
+    return Distribution(sources, walk, sunk)

@@ -2,7 +2,6 @@
 
 import hashlib
 import zlib
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -15,9 +14,10 @@ from automata.automaton import Automaton, Indices, Label
 from automata.errors import InputError, LimitError, unknown_name
 from shortcuts.config.settings import Data, EvalSet
 from shortcuts.data.fixed import FixedWords, file_length
-from shortcuts.data.source import Floats, make_sources
+from shortcuts.data.language import Language
+from shortcuts.data.source import Floats, make_distribution
+from shortcuts.data.words import UNSCORED, Words
 
-UNSCORED = -1
 MAX_SYMBOLS = 2 * 10**8  # in one set of words
 
 
@@ -39,9 +39,9 @@ def vary(data: Data, change: EvalSet) -> Data:
     """`data` with an evaluation set's changes. Input of another kind does not inherit what it cannot use."""
     given = change.model_dump(exclude_none=True)
     kept = data.model_dump(exclude={"min_length", "curriculum"})
-    if change.file or change.input == "uniform":
+    if change.file or change.input in ("uniform", "accepted", "balanced"):
         kept.update(input="auto", weights=None, state_weights={}, free_share=0.0)
-    elif change.weights is not None and data.input == "uniform":
+    elif change.weights is not None and data.input in ("uniform", "accepted", "balanced"):
         kept.update(input="weighted")
     if given.keys() - {"file"}:
         kept.update(file=None)
@@ -55,16 +55,9 @@ def resolve_set(change: EvalSet, automaton: Automaton) -> EvalSet:
     return change.model_copy(update={"length": file_length(Path(change.file), automaton)})
 
 
-@dataclass(frozen=True)
-class Words:
-    """Integers of shape (count, length). `targets` are the `labels`, with UNSCORED where none counts."""
-
-    symbols: NDArray[Any]
-    labels: NDArray[Any]
-    targets: NDArray[Any]
-
-    def prefix(self, length: int) -> "Words":
-        return Words(self.symbols[:, :length], self.labels[:, :length], self.targets[:, :length])
+def counted_guessing(targets: Indices, merge: Indices) -> tuple[Floats, Floats]:
+    counts = [np.bincount(merge[x[x != UNSCORED]], minlength=1) / len(x) for x in targets.T]
+    return np.array([count.max() for count in counts]), np.array([count.sum() for count in counts])
 
 
 class Task:
@@ -88,10 +81,20 @@ class Task:
                 f"data.ignore: {unknown_name(f'value of {data.label}', data.ignore, self.names)}"
             )
         self.ignored = None if data.ignore is None else self.names.index(data.ignore)
-        self.sources, self.description, self.sinks = make_sources(automaton, data)
+        found = make_distribution(automaton, data)
+        self.sources, self.description, self.sinks = found.sources, found.description, found.sinks
+        self.language = Language(automaton, data.length, found.description) if found.whole_words else None
         self.fixed = FixedWords.read(Path(data.file), automaton, data) if data.file else None
         if self.fixed:
             self.description = f"file {self.fixed.path.name}"
+
+    @property
+    def has_states_as_labels(self) -> bool:
+        return self.data.label == "state" and not self.corpus and self.ignored is None
+
+    @property
+    def mixed_lengths(self) -> bool:
+        return self.fixed is not None and self.fixed.lengths is not None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -103,6 +106,8 @@ class Task:
         parts += [source.weights.astype("<f8") for _, source in self.sources]
         if self.fixed:
             parts += [self.fixed.words.astype("<i8"), self.fixed.given]
+        if self.language:
+            parts += [self.language.accepting, np.frombuffer(self.description.encode(), np.uint8)]
         digest = hashlib.sha256(self.automaton.digest.encode())
         for part in parts:
             digest.update(part.tobytes())
@@ -113,23 +118,33 @@ class Task:
         symbols: NDArray[Any],
         labels: NDArray[Any],
         given: NDArray[np.bool_] | None = None,
+        lengths: Indices | None = None,
     ) -> Words:
         targets = labels if given is None else np.where(given, labels, UNSCORED)
         if self.ignored is not None:
             targets = np.where(labels == self.ignored, UNSCORED, targets)
-        return Words(symbols, labels, targets)
+        return Words(symbols, labels, targets, lengths)
 
-    def _rows(self, rows: Indices) -> Words:
+    def rows(self, rows: Indices) -> Words:
+        """Those rows of the data file."""
         assert self.fixed
         symbols = self.fixed.words[rows].clip(0)
-        return self._words(
-            symbols, self.automaton.outputs(symbols, label=self.data.label), self.fixed.given[rows]
-        )
+        labels = self.automaton.outputs(symbols, label=self.data.label)
+        lengths = None if self.fixed.lengths is None else self.fixed.lengths[rows]
+        return self._words(symbols, labels, self.fixed.given[rows], lengths)
 
-    def draw(self, rng: np.random.Generator, count: int) -> Words:
-        """Fresh words, or rows of the file's training part, drawn with replacement."""
+    def draw(self, rng: np.random.Generator, count: int, length: int | None = None) -> Words:
+        """Fresh words, or rows of the file's training part, drawn with replacement.
+
+        Under a shorter `length` they are prefixes, unless whole words of the language are asked for.
+        """
+        if self.language:
+            words = self.language.draw(rng, length or self.length, count)
+            return self._words(words, self.automaton.outputs(words, label=self.data.label))
+        if length is not None:
+            return self.draw(rng, count).prefix(length)
         if self.fixed:
-            return self._rows(rng.choice(self.fixed.part("train"), count))
+            return self.rows(rng.choice(self.fixed.part("train"), count))
         symbols, moves = self.sources[0][1].draw(rng, self.length + self.corpus, count)
         for share, source in self.sources[1:]:
             chosen = rng.random(count) < share
@@ -138,7 +153,7 @@ class Task:
             return self._words(symbols[:-1].T, symbols[1:].T.astype(np.int32))
         return self._words(symbols.T, self.outputs.take(moves, mode="wrap").T)
 
-    def held_out(self, *, seed: int, split: str, count: int) -> Words:
+    def held_out(self, *, seed: int, split: str, count: int, length: int | None = None) -> Words:
         """Words that training does not draw on: "validation", "test", or a stream of any other name.
 
         A file gives its validation tenth for "validation", every row for "whole", and else its test tenth.
@@ -146,27 +161,26 @@ class Task:
         assert split != "train"
         if self.fixed:
             rows = self.fixed.part(split)
-            words = self._rows(rows[:count] if split == "validation" else rows)
+            words = self.rows(rows[:count] if split == "validation" else rows).prefix(length or self.length)
         else:
-            words = self.draw(stream(seed, split), count)
-        return Words(
-            *(np.ascontiguousarray(x, np.int64) for x in (words.symbols, words.labels, words.targets))
-        )
+            words = self.draw(stream(seed, split), count, length)
+        arrays = (np.ascontiguousarray(x, np.int64) for x in (words.symbols, words.labels, words.targets))
+        symbols, labels, targets = arrays
+        return Words(symbols, labels, targets, words.lengths)
 
     def guessing(self, words: Words, classes: Label | None = None) -> tuple[Floats, Floats]:
         """Per position: how often the best constant guess is scored right, and how often anything is scored.
 
-        Both are exact for a source, and counted on `words` for a file. `classes` merges the label's values.
+        Both are exact for a source, and otherwise counted on `words`. `classes` merges the label's values.
         """
         merge = np.arange(len(self.names)) if classes is None else classes.values
-        if self.fixed:
-            counts = [np.bincount(merge[x[x != UNSCORED]], minlength=1) / len(x) for x in words.targets.T]
-            return np.array([c.max() for c in counts]), np.array([c.sum() for c in counts])
-        best, scored = np.zeros((2, self.length))
+        if self.fixed or self.language:
+            return counted_guessing(words.targets, merge)
+        best, scored = np.zeros((2, words.length))
         shares, sources = zip(*self.sources, strict=True)
         timeline = zip(*(islice(source.occupancy(), self.corpus, None) for source in sources), strict=True)
         previous: tuple[Floats, ...] = ()
-        for position, occupied in zip(range(self.length), timeline, strict=False):
+        for position, occupied in zip(range(words.length), timeline, strict=False):
             if not previous or any(x is not y for x, y in zip(occupied, previous, strict=True)):
                 moves: Any = sum(
                     p * x[:, None] * s.probabilities
@@ -182,6 +196,11 @@ class Task:
                 mass, previous = np.bincount(merge, mass), occupied
             best[position], scored[position] = mass.max(), mass.sum()
         return best, scored
+
+    def last_chance(self, words: Words) -> float | None:
+        """For words of mixed lengths: the accuracy on last symbols of the best constant guess per length."""
+        best, scored = counted_guessing(words.last_only().targets, np.arange(len(self.names)))
+        return float(best.sum() / scored.sum()) if scored.any() else None
 
     def entropy(self) -> float:
         """The source's exact entropy of the next symbol, in nats, averaged over the positions."""

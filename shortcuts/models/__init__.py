@@ -1,1 +1,1 @@
-"""The transformer and the baselines."""
+"""One backbone, and the mixers that move information between its positions."""

@@ -19,7 +19,7 @@ class Architecture(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["transformer", "lstm", "gru", "linear", "custom"] = "transformer"
+    kind: str = "transformer"  # a name in the registry of mixers, or of a user's own
     symbols: PositiveInt
     labels: PositiveInt
     max_length: PositiveInt  # rows of the learned position table, without the start token's
@@ -44,6 +44,11 @@ class Architecture(BaseModel):
     @property
     def vocabulary(self) -> int:
         return self.symbols + self.labels * self.scratchpad
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the compiler laid it out. Its positions then mean nothing past `max_length`."""
+        return self.head_width is not None
 
     def layer(self, index: int) -> tuple[int, int, int]:
         """The heads, head width and MLP width of one layer."""

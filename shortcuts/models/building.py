@@ -1,60 +1,68 @@
 """From an architecture to a module, alone or as a stack."""
 
 import copy
-import pkgutil
-import runpy
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import nn
 
 from automata.errors import InputError
 from shortcuts.models.architecture import Architecture
-from shortcuts.models.recurrent import Gated, LinearRecurrence
+from shortcuts.models.backbone import Backbone
+from shortcuts.models.calling import follow_conventions
+from shortcuts.models.registry import Mixer, find_mixer, needs_code
 from shortcuts.models.scratchpad import Scratchpad
-from shortcuts.models.transformer import Transformer
+from shortcuts.usercode import load_object
 
 Builder = Callable[[Architecture], nn.Module]
-
-MODELS: dict[str, Builder] = {
-    "transformer": Transformer,
-    "lstm": Gated,
-    "gru": Gated,
-    "linear": LinearRecurrence,
-}
+UserCode = str | Builder | Mixer  # what `model.module` names, or that name
 
 
-def find_builder(module: str) -> Builder:
-    """Run or import the user's code named by `file.py:name` or `package.module:name`."""
-    place, _, name = module.rpartition(":")
-    try:
-        return runpy.run_path(place)[name] if place.endswith(".py") else pkgutil.resolve_name(module)
-    except (KeyError, AttributeError, ImportError) as error:
-        raise InputError(f"model.module: cannot find {module!r} ({error!r})") from error
+def torch_seed(seed: int) -> int:
+    """torch's CPU generator reads 32 bits of a seed, so a longer one is hashed rather than cut."""
+    return seed if seed < 2**32 else int(np.random.SeedSequence(seed).generate_state(1)[0])
 
 
-def build_model(shape: Architecture, *, seed: int = 0, module: str | Builder | None = None) -> nn.Module:
-    """A model whose initial weights depend on `seed` alone. `module` builds a custom one."""
-    builder = MODELS.get(shape.kind) or (find_builder(module) if isinstance(module, str) else module)
-    if builder is None:
-        raise InputError(
-            f"this model was built by your own code, {shape.module!r}, which loading never runs unasked; "
-            "name it with module=... or --module"
-        )
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        model = builder(shape)
-    if shape.scratchpad:
-        model = Scratchpad(model, shape)
-    vars(model).update(architecture=shape, depth=shape.depth)
+def _whole_model(shape: Architecture, module: UserCode | None) -> nn.Module:
+    builder = load_object(module, "model.module")
+    model = builder(shape) if callable(builder) else builder
+    if isinstance(model, Mixer):
+        raise InputError("model.module names a Mixer; give model.kind a name of your own in place of custom")
+    if not isinstance(model, nn.Module):
+        raise InputError(f"model.module must build a torch module, not a {type(model).__name__}")
+    follow_conventions(model, shape.vocabulary, shape.labels)
     return model
 
 
+def build_model(shape: Architecture, *, seed: int = 0, module: UserCode | None = None) -> nn.Module:
+    """A model whose initial weights depend on `seed` alone. `module` is the code of a user's model or mixer."""
+    if module is None and needs_code(shape.kind):
+        raise InputError(
+            f"this model was built by your own code, {shape.module or shape.kind!r}, which loading never runs "
+            "unasked; name it with module=... or --module"
+        )
+    entry = find_mixer(shape.kind, module)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(torch_seed(seed))
+        model = _whole_model(shape, module) if entry.whole_model else Backbone(shape, entry)
+    if shape.scratchpad:
+        model = Scratchpad(model, shape.symbols, shape.labels)
+    vars(model).update(architecture=entry.effective(shape), depth=shape.depth)
+    return model
+
+
+def backbone_of(model: nn.Module) -> Backbone | None:
+    """The model itself, or the one inside its scratchpad. None for a user's whole model."""
+    inner = model.inner if isinstance(model, Scratchpad) else model
+    return inner if isinstance(inner, Backbone) else None
+
+
 def stack_models(models: Sequence[nn.Module]) -> nn.Module:
-    """Transformers of one shape as a single model, whose every parameter has a leading axis of members."""
+    """Models of one shape as a single one, whose every parameter has a leading axis of members."""
     stack = copy.deepcopy(models[0])
-    for name, _ in list(stack.named_parameters()):
+    for name, weight in list(stack.named_parameters()):
         owner, _, attribute = name.rpartition(".")
         stacked = torch.stack([model.get_parameter(name).detach() for model in models])
-        setattr(stack.get_submodule(owner), attribute, nn.Parameter(stacked))
+        setattr(stack.get_submodule(owner), attribute, nn.Parameter(stacked, weight.requires_grad))
     return stack

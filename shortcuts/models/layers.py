@@ -4,6 +4,8 @@ In a stack every parameter has a leading axis of N, and the batch axis holds the
 after another. Nothing mixes members, so a NaN in one stays there.
 """
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -64,16 +66,39 @@ class Norm(nn.Module):
 
 
 class Dropout(nn.Module):
-    """Given one generator per member, each member's masks are those it would draw alone."""
+    """In a stack, `masks[site]` holds the masks that the members would draw alone, so that no graph draws them."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
-        self.generators: list[torch.Generator | None] = [None]
+        self.masks: Tensor | None = None
 
-    def forward(self, x: Tensor) -> Tensor:
+    def draw(
+        self, shape: Sequence[int], device: torch.device, generator: torch.Generator | None = None
+    ) -> Tensor:
+        return torch.rand(shape, generator=generator, device=device) >= self.rate
+
+    def forward(self, x: Tensor, site: int) -> Tensor:
         if not (self.training and self.rate):
             return x
-        shape = (len(x) // len(self.generators), *x.shape[1:])
-        noise = torch.cat([torch.rand(shape, generator=g, device=x.device) for g in self.generators])
-        return x * ((noise >= self.rate) / (1 - self.rate))
+        kept = self.draw(x.shape, x.device) if self.masks is None else self.masks[site]
+        return x * kept * (1 / (1 - self.rate))
+
+
+class SwiGLU(nn.Module):
+    """The first half of the inputs gates the second (Shazeer, arXiv 2002.05202)."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        gate, value = x.chunk(2, dim=-1)
+        return F.silu(gate) * value
+
+
+class MLP(nn.Module):
+    def __init__(self, width: int, hidden: int, activation: str, gain: float) -> None:
+        super().__init__()
+        self.up = Linear(width, 2 * hidden if activation == "swiglu" else hidden)
+        self.activation = {"relu": nn.ReLU, "gelu": nn.GELU, "swiglu": SwiGLU}[activation]()
+        self.down = Linear(hidden, width, gain=gain)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.down(self.activation(self.up(x)))

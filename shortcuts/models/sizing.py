@@ -1,9 +1,14 @@
 """The architecture that a run's settings ask for, and how much work it is. It imports no torch."""
 
+from dataclasses import dataclass
+
 from automata.errors import InputError
 from shortcuts.config.settings import Settings
 from shortcuts.data.task import Task
 from shortcuts.models.architecture import Architecture, read_architecture
+from shortcuts.models.registry import Mixer
+
+POSITIONS_AT_ONCE = {"cpu": 2048, "cuda": 65536}  # in scoring; few enough for a CPU's cache
 
 
 def rows(settings: Settings, length: int) -> int:
@@ -11,19 +16,31 @@ def rows(settings: Settings, length: int) -> int:
     return 2 * length - 1 if settings.data.scratchpad else length
 
 
-def architecture_for(settings: Settings, task: Task) -> Architecture:
+def longest_length(settings: Settings) -> int:
+    """Of the test words and the evaluation sets."""
+    return max([settings.data.length, *(change.length or 1 for change in settings.eval.sets.values())])
+
+
+def scored_rows(settings: Settings) -> int:
+    return rows(settings, longest_length(settings))
+
+
+def architecture_for(settings: Settings, task: Task, mixer: Mixer) -> Architecture:
+    """Evaluation sets play no part in it, so that they cannot change the weights."""
     data, model = settings.data, settings.model
-    longest = max([rows(settings, change.length or 1) for change in settings.eval.sets.values()], default=1)
     needed = {
         "symbols": len(task.automaton.symbols),
         "labels": len(task.names),
         "scratchpad": data.scratchpad,
     }
-    max_length = max(longest, rows(settings, data.length) + data.max_offset)
+    max_length = rows(settings, data.length) + data.max_offset
     if model.init is None:
-        return Architecture.model_validate(
+        shape = Architecture.model_validate(
             model.model_dump(exclude={"init"}) | needed | {"max_length": max_length}
         )
+        if complaint := mixer.complaint(shape):
+            raise InputError(complaint)
+        return mixer.effective(shape)
     shape = read_architecture(model.init)
     for key, value in needed.items():
         if getattr(shape, key) != value:
@@ -31,32 +48,60 @@ def architecture_for(settings: Settings, task: Task) -> Architecture:
                 f"model.init: the model in {model.init} has {key} = {getattr(shape, key)}, but this task needs "
                 f"{value}; start from a model of the same automaton and label"
             )
-    if shape.kind == "transformer" and shape.positions == "learned" and shape.max_length < max_length:
-        raise InputError(
-            f"model.init: the model in {model.init} has {shape.max_length} positions, but this run needs "
-            f"{max_length}; lower the length or start from a model made for it"
-        )
-    return shape.model_copy(update={"dropout": model.dropout})
+    changes = {"dropout": model.dropout, "max_length": max(max_length, shape.max_length)}
+    return mixer.effective(shape.model_copy(update=changes))
 
 
-def layer_weights(shape: Architecture) -> list[int]:
-    """The weights that each layer applies to a position. A custom model is taken for a transformer."""
-    if shape.kind in ("lstm", "gru"):
-        return [(8 if shape.kind == "lstm" else 6) * shape.width**2] * shape.depth
-    layers = map(shape.layer, range(shape.depth))
-    return [shape.width * (4 * heads * head_width + 2 * hidden) for heads, head_width, hidden in layers]
+@dataclass(frozen=True)
+class Work:
+    operations: float  # floating-point
+    activations: float  # numbers written
 
 
-def rough_parameters(shape: Architecture) -> int:
-    layers = layer_weights(shape)[: 1 if shape.shared_layers else None]
-    table = shape.vocabulary + shape.labels + shape.max_length * (shape.positions == "learned")
-    return sum(layers) + shape.width * table
+@dataclass(frozen=True)
+class Size:
+    """Rough counts for a model."""
 
+    shape: Architecture
+    mixer: Mixer
 
-def step_cost(settings: Settings, shape: Architecture) -> tuple[float, float]:
-    """About how many floating-point operations one step takes, and how many activations it keeps."""
-    length = rows(settings, settings.data.length)
-    positions = settings.train.batch_size * length
-    weights = sum(layer_weights(shape)) + shape.width * shape.labels
-    attention = shape.depth * length * shape.width * (shape.kind == "transformer")
-    return 6.0 * positions * (weights + 2 * attention), positions * (2.0 * weights / shape.width)
+    def _layer_weights(self) -> list[int]:
+        shape = self.shape
+        matrices = 3 if shape.activation == "swiglu" else 2
+        return [
+            self.mixer.weights(shape, layer) + matrices * shape.width * shape.layer(layer)[2]
+            for layer in range(shape.depth)
+        ]
+
+    @property
+    def parameters(self) -> int:
+        shape = self.shape
+        layers = self._layer_weights()[: 1 if shape.shared_layers else None]
+        table = shape.vocabulary + shape.labels + shape.max_length * (shape.positions == "learned")
+        return sum(layers) + shape.width * table
+
+    def forward(self, words: int, length: int) -> Work:
+        shape, positions = self.shape, words * length
+        weights = sum(self._layer_weights()) + shape.width * shape.labels
+        pairs = shape.depth * length * shape.width * self.mixer.pairwise
+        held = words * shape.depth * self.mixer.held_pairs(shape, length)
+        return Work(2.0 * positions * (weights + 2 * pairs), 2.0 * positions * weights / shape.width + held)
+
+    def step(self, settings: Settings) -> Work:
+        """The backward pass costs twice the forward one, and keeps its activations."""
+        forward = self.forward(settings.train.batch_size, rows(settings, settings.data.length))
+        return Work(3 * forward.operations, forward.activations)
+
+    def scoring(self, settings: Settings, words: int, length: int) -> Work:
+        """A scratchpad that errs is decoded again from each later position, half a pass each on average."""
+        forward = self.forward(words, rows(settings, length))
+        passes = 1 + length / 2 * settings.data.scratchpad
+        return Work(passes * forward.operations, passes * forward.activations)
+
+    def scoring_bytes(self, settings: Settings, words: int, length: int) -> float:
+        """The memory that scoring needs at its peak: the words and answers, and one chunk's widest sublayer."""
+        shape, positions = self.shape, rows(settings, length)
+        chunk = min(words, max(1, POSITIONS_AT_ONCE["cpu"] // positions))
+        hidden = max((shape.layer(layer)[2] for layer in range(shape.depth)), default=0)
+        widest = positions * (6 * shape.width + 3 * hidden + 2 * shape.labels)
+        return 48.0 * words * length + 4.0 * (chunk * (widest + self.mixer.held_pairs(shape, positions)))

@@ -8,8 +8,12 @@ from torch import nn
 
 from automata.errors import InputError
 from automata.files import write_bytes
+from shortcuts.models.adapting import lengthened
 from shortcuts.models.architecture import Architecture, ModelFile, read_architecture
-from shortcuts.models.building import Builder, build_model
+from shortcuts.models.building import UserCode, build_model
+from shortcuts.models.sizing import scored_rows
+from shortcuts.records import DamagedFile
+from shortcuts.runs import Run, kept_folder, kept_steps
 
 
 def save_model(model: nn.Module, folder: str | Path) -> None:
@@ -21,15 +25,40 @@ def save_model(model: nn.Module, folder: str | Path) -> None:
     ModelFile(architecture=shape).write(Path(folder) / "model.json")
 
 
-def load_model(folder: str | Path, *, module: str | Builder | None = None) -> nn.Module:
-    """A trained or compiled model, on the CPU and in eval mode: (B, T) symbols -> (B, T, labels) logits.
-
-    Loading runs no code from the folder. For a custom model, pass its builder as `module`.
-    """
-    model = build_model(read_architecture(folder), module=module)
+def read_model(folder: str | Path, *, module: UserCode | None = None, seed: int = 0) -> nn.Module:
+    """The model exactly as it was saved. `seed` decides whatever a user's module draws and does not save."""
+    model = build_model(read_architecture(folder), seed=seed, module=module)
     path = Path(folder) / "model.safetensors"
+    if not path.exists():
+        raise InputError(f"{path} is missing; to train it again, remove result.json and repeat the sweep")
     try:
         model.load_state_dict(safetensors.torch.load_file(path))
     except (SafetensorError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged or does not fit model.json: {error}") from error
+        raise DamagedFile(f"{path} is damaged or does not fit model.json: {error}") from error
     return model.eval()
+
+
+def weights_folder(folder: str | Path, step: int | None) -> Path:
+    """Where a run's final weights are, or those kept at a step."""
+    if step is None:
+        return Path(folder)
+    if step not in (kept := kept_steps(Path(folder))):
+        listed = f"it has steps {', '.join(map(str, kept))}" if kept else "list steps under eval.checkpoints"
+        raise InputError(f"{folder} kept no weights at step {step}; {listed}")
+    return kept_folder(Path(folder), step)
+
+
+def load_model(folder: str | Path, *, module: UserCode | None = None, step: int | None = None) -> nn.Module:
+    """A trained or compiled model, on the CPU and in eval mode: (B, T) symbols -> (B, T, labels) logits.
+
+    Loading runs no code from the folder. For a model or mixer of your own, pass its code as `module`. `step`
+    picks weights that `eval.checkpoints` kept. The model takes words as long as the run's longest set.
+    """
+    try:
+        settings = Run(folder).settings
+    except InputError:  # the weights are enough
+        return read_model(weights_folder(folder, step), module=module)
+    model = read_model(weights_folder(folder, step), module=module, seed=settings.seed)
+    model = lengthened(model, scored_rows(settings), seed=settings.seed, module=module)
+    vars(model).update(run_folder=Path(folder).resolve())
+    return model

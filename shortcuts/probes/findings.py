@@ -67,6 +67,7 @@ class Patching(BaseModel):
 
 class Findings(Stored):
     run: str
+    step: int | None = None  # of kept weights; None for the final ones
     automaton: str
     task: str
     input: str

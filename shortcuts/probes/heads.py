@@ -1,15 +1,16 @@
 """Attention heads, scored against the patterns that the constructions use."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from automata.automaton import Automaton, Indices
-from shortcuts.models.transformer import Block, Transformer
+from shortcuts.models.backbone import Backbone
 from shortcuts.probes.findings import Head
-from shortcuts.probes.stream import chunk_size, contribution
+from shortcuts.probes.stream import chunk_size, contribution, has_heads
 
 MATCH = 0.6
 _TIE = 0.05
@@ -82,23 +83,20 @@ def _head(layer: int, head: int, mean: Tensor, start: int, reset: float | None, 
     )
 
 
-def score_heads(
-    model: Transformer, automaton: Automaton, words: Indices
-) -> tuple[list[Head], list[HeadMaps]]:
+def score_heads(model: Backbone, automaton: Automaton, words: Indices) -> tuple[list[Head], list[HeadMaps]]:
     """Layers and heads count from 1. The example map is the first word's."""
     shape = model.architecture
+    if not has_heads(model):
+        return [], []
     start, causal = int(shape.start_token), shape.mask in ("causal", "zero_after")
     x, resets = model.embed(torch.from_numpy(words)), torch.from_numpy(last_resets(automaton, words))
     size, with_reset = chunk_size(model, x.shape[1]), int((resets[:, 1:] >= 0).sum())
     heads, maps = [], []
     for layer in range(model.depth):
-        block = model.blocks[layer % len(model.blocks)]
-        assert isinstance(block, Block)
+        mixer = model.block(2 * layer + 1).mixing
 
-        def attend(part: Tensor, block: Block = block) -> Tensor:
-            patterns: list[Tensor] = []
-            block.attention(model.norm(part), patterns)
-            return patterns[0]
+        def attend(part: Tensor, mixer: Any = mixer) -> Tensor:
+            return mixer.attend(model.norm(part))[1]
 
         totals = [torch.zeros(())] * 3
         for part, its_resets in zip(x.split(size), resets.split(size), strict=True):
@@ -111,5 +109,5 @@ def score_heads(
             heads.append(_head(layer + 1, head + 1, mean, start, reset, float(even[head])))
             maps.append(HeadMaps(*(whole[:MAP_ROWS, :MAP_ROWS].clone() for whole in (example, mean))))
         for index in (2 * layer + 1, 2 * layer + 2):
-            x = x + contribution(model, index, x)
+            x = model.join(index, x, contribution(model, index, x))
     return heads, maps

@@ -3,25 +3,26 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from automata.automaton import Indices
 from automata.errors import InputError, LimitError
 from shortcuts.compiler.description import read_description
-from shortcuts.data.task import UNSCORED, Task, Words, stream
-from shortcuts.models.building import build_model
-from shortcuts.models.transformer import Transformer
+from shortcuts.config.settings import EvalSet
+from shortcuts.data.task import Task, stream
+from shortcuts.data.words import UNSCORED, Words, join_words
+from shortcuts.models.backbone import Backbone
+from shortcuts.models.building import UserCode, build_model
 from shortcuts.probes.findings import Findings
 from shortcuts.probes.heads import HeadMaps, score_heads
-from shortcuts.probes.networks import MAX_TOKENS, load_transformer
+from shortcuts.probes.networks import MAX_TOKENS, backbone_to_probe
 from shortcuts.probes.patching import patch_prefixes
 from shortcuts.probes.readability import Sample, division_of_labour, read_targets, remove_sublayers
-from shortcuts.probes.stream import sublayer_names
+from shortcuts.probes.stream import mixer_name, sublayer_names
 from shortcuts.probes.targets import find_targets
-from shortcuts.runs import Run
+from shortcuts.training.subjects import Subject, Target, open_subject
 
 MAX_WIDTH = 8192
 MAX_NUMBERS = 2**29  # in the residual stream of all the words, after one sublayer
@@ -35,11 +36,11 @@ class Inspection:
     example: list[str]  # the word behind the example maps
 
 
-def _check(run: Run, model: Transformer, length: int, words: int) -> None:
-    shape, own = model.architecture, run.settings.data.length
+def _check(subject: Subject, model: Backbone, length: int, words: int) -> None:
+    shape, own = model.architecture, subject.settings.data.length
     if shape.scratchpad:
         raise InputError(
-            f"{run.folder} was trained with a scratchpad, so its states are part of its input and a probe "
+            f"{subject.name} was trained with a scratchpad, so its states are part of its input and a probe "
             "would only read them back; name a run without data.scratchpad"
         )
     if not 2 <= length <= own:
@@ -60,20 +61,30 @@ def _check(run: Run, model: Transformer, length: int, words: int) -> None:
 
 
 def _held_out(task: Task, length: int, count: int, seed: int) -> tuple[Words, int]:
-    """Words to fit on, then words to test on, and how many the first are. A file gives its held-out tenths."""
+    """Words to fit on, then words to test on, and how many the first are.
+
+    A file gives its held-out tenths, without the words that are shorter than `length`.
+    """
     sizes = {"validation" if task.fixed else "probe fit": count - count // 3, "probe test": count // 3}
-    parts = [(task.held_out(seed=seed, split=split, count=size), size) for split, size in sizes.items()]
+    parts = []
+    for split, size in sizes.items():
+        words = task.held_out(seed=seed, split=split, count=len(task.fixed.words) if task.fixed else size)
+        long_enough = np.flatnonzero(words.ends >= length)[:size]
+        if not len(long_enough):
+            raise InputError(f"too few held-out words have {length} symbols; give a shorter --length")
+        parts.append(words.rows(long_enough).prefix(length))
+    joined = join_words(parts)
+    return joined.last_only() if task.data.last_only else joined, len(parts[0].symbols)
 
-    def joined(field: str) -> Indices:
-        return np.concatenate([getattr(part, field)[:size, :length] for part, size in parts])
 
-    words = Words(joined("symbols"), joined("labels"), joined("targets"))
-    if task.data.last_only:
-        words.targets[:, :-1] = UNSCORED
-    return words, len(parts[0][0].symbols[: parts[0][1]])
+def _usual_length(task: Task) -> int:
+    """Where lengths are mixed, one that half of the words reach."""
+    return (
+        int(np.median(task.fixed.lengths)) if task.fixed and task.fixed.lengths is not None else task.length
+    )
 
 
-def _caveats(task: Task, model: Transformer) -> list[str]:
+def _caveats(task: Task, model: Backbone) -> list[str]:
     notes = []
     odds = task.sources[0][1].probabilities
     if task.corpus and np.allclose(odds, odds[0]):
@@ -86,56 +97,67 @@ def _caveats(task: Task, model: Transformer) -> list[str]:
         notes.append(
             "The layers share their weights: layer l is the l-th pass, and removal takes out one pass."
         )
-    if model.architecture.mask != "causal":
+    if not model.causal:
         notes.append(
             "The mask is not causal, so a change also travels backwards, which patching does not follow."
+        )
+    if not model.residual:
+        notes.append(
+            "Each layer's output replaces the stream, and there are no MLPs, so theirs change nothing."
         )
     return notes
 
 
 @torch.no_grad()
 def inspect_run(
-    folder: str | Path,
+    folder: Target,
     *,
+    automaton: Any = None,
+    module: UserCode | None = None,
+    step: int | None = None,
     length: int | None = None,
     words: int | None = None,
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Inspection:
-    """Probe a trained or compiled transformer on held-out words from its own input distribution.
+    """Probe a trained or compiled model, from a folder or in memory, on held-out words from its own input distribution.
 
     Two thirds of the `words` fit the probes, and the rest test them.
     """
     if seed < 0:
         raise InputError(f"seed is {seed}; it must be at least 0")
-    run = Run(folder)
-    model, data, automaton = load_transformer(run), run.settings.data, run.automaton
-    length = data.length if length is None else length
+    subject = open_subject(folder, automaton=automaton, module=module, step=step)
+    model, run, automaton = backbone_to_probe(subject.model, subject.name), subject.run, subject.automaton
+    task = subject.task(EvalSet())
+    data, length = task.data, _usual_length(task) if length is None else length
     words = min(_MOST_WORDS, max(_LEAST_WORDS, _ROWS // max(length, 1))) if words is None else words
-    _check(run, model, length, words)
-    task = Task(automaton, data if data.file else data.model_copy(update={"length": length}))
+    _check(subject, model, length, words)
+    task = task if data.file else subject.task(EvalSet(length=length))
     held, fitted = _held_out(task, length, words, seed)
     if (held.targets[fitted:] == UNSCORED).all():
         raise InputError(
             f"no label is scored within {length} positions of these words; give a greater --length"
         )
     sample = Sample(held.symbols, held.targets, fitted, stream(seed, "probe rows"))
-    untrained = build_model(model.architecture, seed=run.settings.seed).eval()
-    assert isinstance(untrained, Transformer)
+    untrained = build_model(model.architecture, seed=subject.settings.seed, module=subject.module).eval()
+    assert isinstance(untrained, Backbone)
     total, counter = 7 * model.depth + 4, itertools.count(1)
 
     def tick() -> None:
         progress(next(counter), total)
 
-    targets = find_targets(automaton, data.label, held.symbols, model, read_description(run.folder))
+    targets = find_targets(
+        automaton, data.label, held.symbols, model, read_description(run.folder) if run else None
+    )
     tick()
     probes = read_targets(model, untrained, sample, targets.kept, tick)
     performance, removal = remove_sublayers(model, sample, targets.kept, probes, tick)
     tested = Words(held.symbols[fitted:], held.labels[fitted:], held.targets[fitted:])
     heads, maps = score_heads(model, automaton, tested.symbols[:_HEAD_WORDS])
     findings = Findings(
-        run=run.id,
-        automaton=run.record.automaton,
+        run=run.id if run else "in memory",
+        step=step,
+        automaton=run.record.automaton if run else automaton.name,
         task="next symbol" if task.corpus else data.label,
         input=task.description,
         length=length,
@@ -146,10 +168,10 @@ def inspect_run(
         performance=performance,
         chance=sample.chance(held.targets),
         source_loss=task.source_loss(tested) if task.corpus and not data.last_only else None,
-        sublayers=sublayer_names(model.depth),
+        sublayers=sublayer_names(model),
         probes=probes,
         removal=removal,
-        division=division_of_labour(probes),
+        division=division_of_labour(probes, mixer_name(model)),
         heads=heads,
         patching=patch_prefixes(model, task, length, stream(seed, "patching"), tick),
         notes=targets.notes + _caveats(task, model),

@@ -1,16 +1,16 @@
 """Three symmetries of the residual stream, measured after every layer."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from automata.errors import InputError
-from shortcuts.models.transformer import Transformer
+from shortcuts.models.building import UserCode
 from shortcuts.probes.networks import Network, check_length, encode, open_network
 from shortcuts.records import FORMAT
+from shortcuts.training.subjects import Target
 
 PROPERTIES = {
     "permutation": "permuting rows permutes the output",
@@ -90,14 +90,19 @@ def _deviations(network: Network, words: Tensor, generator: torch.Generator) -> 
 
 @torch.no_grad()
 def invariances(
-    model: str | Path | Transformer, *, text: str | None = None, length: int | None = None, seed: int = 0
+    model: Target,
+    *,
+    text: str | None = None,
+    length: int | None = None,
+    seed: int = 0,
+    module: UserCode | None = None,
 ) -> Invariances:
     """Measure the three `PROPERTIES` on random tokens, or on `text`. Rows move after positions are added."""
     if text is not None and length is not None:
         raise InputError("the text sets the length; give one of text and length")
     if not 0 <= seed < 2**63:
         raise InputError(f"seed is {seed}; it must lie between 0 and 2^63")
-    network, generator = open_network(model), torch.Generator().manual_seed(seed)
+    network, generator = open_network(model, module=module), torch.Generator().manual_seed(seed)
     words = None if text is None else encode(network, text)
     if length is None:
         length = min(_LENGTH, network.max_length or _LENGTH) if words is None else words.shape[1]

@@ -1,7 +1,6 @@
 """Reading each row of the residual stream as a token and as a position."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,9 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from automata.errors import InputError
-from shortcuts.models.transformer import Transformer
+from shortcuts.models.building import UserCode
 from shortcuts.probes.networks import Network, encode, open_network
 from shortcuts.records import FORMAT
+from shortcuts.training.subjects import Target
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _nearest_sums(network: Network, word: list[int], positions: Tensor) -> list[
 
 
 @torch.no_grad()
-def lenses(model: str | Path | Transformer, text: str, *, threshold: float = 0.1) -> Lenses:
+def lenses(model: Target, text: str, *, threshold: float = 0.1, module: UserCode | None = None) -> Lenses:
     """The token lens decodes each layer with the model's read-out. The position lens gives each row's nearest
     position vector by cosine, among as many as there are tokens.
 
@@ -79,7 +79,7 @@ def lenses(model: str | Path | Transformer, text: str, *, threshold: float = 0.1
     """
     if not 0 <= threshold < torch.inf:
         raise InputError(f"threshold is {threshold}; it must be a number of at least 0, such as 0.1")
-    network = open_network(model)
+    network = open_network(model, module=module)
     words = encode(network, text)
     word = words[0].tolist()
     layers = [layer[0, network.start_rows :] for layer in network.layers(words)]

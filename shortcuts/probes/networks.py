@@ -1,20 +1,22 @@
 """One view of our transformers and of Hugging Face's, for the invariances and the lenses."""
 
 import copy
+import os
 import re
 from pathlib import Path
 from typing import Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from automata.automaton import Automaton
 from automata.errors import InputError, LimitError, unknown_name
-from shortcuts.models.architecture import read_architecture
+from shortcuts.models.backbone import Backbone
+from shortcuts.models.building import UserCode, backbone_of
+from shortcuts.models.matching import Names
 from shortcuts.models.positions import sinusoids
-from shortcuts.models.storage import load_model
-from shortcuts.models.transformer import Transformer
-from shortcuts.runs import Run
+from shortcuts.models.sizing import longest_length
+from shortcuts.training.subjects import Target, knows_its_task, open_subject
 
 MAX_TOKENS = 1024
 
@@ -44,27 +46,26 @@ class Network(Protocol):
         """What the model's own read-out makes of each of (T, D) rows."""
 
 
-def load_transformer(run: Run) -> Transformer:
-    """The run's transformer; for a scratchpad, the one inside it."""
-    shape = read_architecture(run.folder)
-    if shape.kind != "transformer":
+def backbone_to_probe(model: nn.Module, name: str) -> Backbone:
+    """A copy of the model's backbone, on the CPU and in eval mode; for a scratchpad, the one inside it."""
+    backbone = backbone_of(model)
+    if backbone is None:
         raise InputError(
-            f"{run.folder} has model.kind: {shape.kind}, but this reads a transformer's residual stream; "
-            "name a transformer's run, or score this one with `shortcuts evaluate`"
+            f"{name} is a custom module, but probes read the residual stream of our own backbone; "
+            "add your layer as a mixer, or score the module with evaluate"
         )
-    model = load_model(run.folder).requires_grad_(False)
-    return next(part for part in model.modules() if isinstance(part, Transformer))
+    return copy.deepcopy(backbone).cpu().float().eval().requires_grad_(False)
 
 
 class OwnNetwork:
-    """A `Transformer`, copied to float64 so that an exact property shows as exact."""
+    """A `Backbone`, copied to float64 so that an exact property shows as exact."""
 
     def __init__(
-        self, model: Transformer, *, automaton: Automaton | None = None, outputs: tuple[str, ...] = ()
+        self, model: Backbone, *, automaton: Automaton | None = None, outputs: tuple[str, ...] = ()
     ) -> None:
         self.model = copy.deepcopy(model).double().cpu().eval().requires_grad_(False)
         self.shape = shape = model.architecture
-        self.name = f"a transformer for {automaton.name}" if automaton else "a transformer"
+        self.name = f"a {shape.kind} for {automaton.name}" if automaton else f"a {shape.kind}"
         self.outputs = outputs or tuple(map(str, range(shape.labels)))
         self.symbols = automaton.symbols if automaton else tuple(map(str, range(shape.symbols)))
         if shape.scratchpad:
@@ -104,20 +105,22 @@ class OwnNetwork:
         return [self.outputs[index] for index in self.model.read_out(rows).argmax(-1).tolist()]
 
 
-def open_network(model: str | Path | Transformer) -> Network:
-    """From a transformer, a run's folder, or a Hugging Face model's folder or name."""
-    if isinstance(model, Transformer):
-        return OwnNetwork(model)
-    folder = Path(model)
-    if (folder / "config.json").is_file() or (isinstance(model, str) and _is_hub_name(model)):
+def open_network(model: Target, *, module: UserCode | None = None, step: int | None = None) -> Network:
+    """From a module in memory, a run's folder, or a Hugging Face model's folder or name."""
+    if isinstance(model, nn.Module) and not knows_its_task(model):
+        return OwnNetwork(backbone_to_probe(model, "the model"))
+    if not isinstance(model, nn.Module) and _is_pretrained(model):
         from shortcuts.probes.pretrained import PretrainedNetwork
 
-        return PretrainedNetwork(str(model))
-    run = Run(folder)
-    transformer = load_transformer(run)
-    data, automaton = run.settings.data, run.automaton
-    outputs = automaton.symbols if data.objective == "next_symbol" else automaton.label(data.label).names
-    return OwnNetwork(transformer, automaton=automaton, outputs=outputs)
+        return PretrainedNetwork(os.fspath(model))
+    subject = open_subject(model, module=module, step=step)
+    backbone = backbone_to_probe(subject.model_for(longest_length(subject.settings)), subject.name)
+    outputs = tuple(Names.of(subject.automaton, subject.settings.data).labels)
+    return OwnNetwork(backbone, automaton=subject.automaton, outputs=outputs)
+
+
+def _is_pretrained(model: str | os.PathLike[str]) -> bool:
+    return (Path(model) / "config.json").is_file() or (isinstance(model, str) and _is_hub_name(model))
 
 
 def _is_hub_name(text: str) -> bool:

@@ -2,16 +2,20 @@
 
 from base64 import b64encode
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from automata.errors import InputError
 from automata.files import write_text
+from shortcuts.models.building import UserCode
 from shortcuts.probes import figures
 from shortcuts.probes.findings import Findings, Readability
 from shortcuts.probes.heads import MAP_ROWS, MATCH
-from shortcuts.probes.inspection import Inspection
+from shortcuts.probes.inspection import Inspection, inspect_run
 from shortcuts.probes.patching import RESTORED
 from shortcuts.probes.readability import PARTLY, READABLE
+from shortcuts.training.subjects import Target
 
 
 def percent(share: float | None) -> str:
@@ -54,3 +58,28 @@ def write_page(inspection: Inspection, path: Path) -> None:
     )
     findings.write(path.with_suffix(".json"))
     write_text(path, page)
+
+
+def probe(
+    model: Target,
+    *,
+    automaton: Any = None,
+    out: str | Path | None = None,
+    length: int | None = None,
+    words: int | None = None,
+    seed: int = 0,
+    step: int | None = None,
+    module: UserCode | None = None,
+) -> Findings:
+    """What `shortcuts probe` finds, for a run's folder, a `StateTracker` or one of our models in memory.
+
+    `automaton` is needed where the model does not know its own. With `out`, the page is written there too.
+    """
+    if out is not None and Path(out).suffix.lower() != ".html":
+        raise InputError(f"out is {out}; name the page itself, ending in .html")
+    inspection = inspect_run(
+        model, automaton=automaton, module=module, step=step, length=length, words=words, seed=seed
+    )
+    if out is not None:
+        write_page(inspection, Path(out))
+    return inspection.findings

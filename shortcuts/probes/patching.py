@@ -14,7 +14,7 @@ from torch import Tensor
 
 from automata.automaton import Indices
 from shortcuts.data.task import Task
-from shortcuts.models.transformer import Transformer
+from shortcuts.models.backbone import Backbone
 from shortcuts.probes.findings import Patching, Reading
 from shortcuts.probes.pairs import Pairs, draw_pairs
 from shortcuts.probes.stream import chunk_size, final, onward, word_rows
@@ -58,7 +58,7 @@ def read_reach(reach: list[int], *, whole: bool = True) -> tuple[Reading, str]:
     return "unclear", "the reach neither doubles, nor grows steadily, nor jumps"
 
 
-def _answers(model: Transformer, task: Task, x: Tensor, index: int = 0) -> Tensor:
+def _answers(model: Backbone, task: Task, x: Tensor, index: int = 0) -> Tensor:
     """(B, T) labels, or for a corpus (B, T, symbols) probabilities, from the stream after sublayer `index`."""
     parts = final(model, x, index).split(chunk_size(model, x.shape[1]))
     logits = (model.read_out(word_rows(model, part)) for part in parts)
@@ -76,7 +76,7 @@ def _distance(one: Tensor, two: Tensor) -> Tensor:
     return (one != two).float() if one.ndim == 2 else (one - two).abs().sum(-1) / 2
 
 
-def _followed(model: Transformer, task: Task, pairs: Pairs) -> tuple[Tensor, int, int]:
+def _followed(model: Backbone, task: Task, pairs: Pairs) -> tuple[Tensor, int, int]:
     """Which (B, T) answers count, how far the model follows the change, and how far the change matters."""
     truths = [_truth(task, words) for words in (pairs.clean, pairs.changed)]
     answers = [
@@ -105,7 +105,7 @@ def _prefixes(span: int) -> list[int]:
 
 
 def patch_prefixes(
-    model: Transformer, task: Task, length: int, rng: np.random.Generator, tick: Callable[[], None]
+    model: Backbone, task: Task, length: int, rng: np.random.Generator, tick: Callable[[], None]
 ) -> Patching:
     pairs = draw_pairs(task, length, _PAIRS, rng)
     if pairs is None:
@@ -123,7 +123,7 @@ def patch_prefixes(
     end = length if span < 2 else pairs.position + span
     found.pairs = min(_PAIRS, max(_LEAST_PAIRS, _ROWS // end))
     chosen = counted[:, :end].sum(1).argsort(descending=True, stable=True)[: found.pairs]
-    kept = end if model.architecture.mask == "causal" else length
+    kept = end if model.causal else length
     counted = counted[chosen, :kept] & (torch.arange(kept) < end)
     clean, changed = (
         model.embed(torch.from_numpy(words)[chosen, :kept]) for words in (pairs.clean, pairs.changed)

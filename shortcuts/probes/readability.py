@@ -11,8 +11,8 @@ from torch import Tensor
 from automata.automaton import Indices
 from automata.errors import InputError
 from shortcuts.data.source import Floats
-from shortcuts.data.task import UNSCORED
-from shortcuts.models.transformer import Transformer
+from shortcuts.data.words import UNSCORED
+from shortcuts.models.backbone import Backbone
 from shortcuts.probes.findings import Performance, Readability
 from shortcuts.probes.linear import classify, whitener
 from shortcuts.probes.stream import chunk_size, contribution, final, onward, word_rows
@@ -39,7 +39,7 @@ class Sample:
         tested = values[self.fitted :]
         return float((tested == guesses)[tested != UNSCORED].mean())
 
-    def probe(self, model: Transformer, x: Tensor, targets: Sequence[Indices]) -> Floats:
+    def probe(self, model: Backbone, x: Tensor, targets: Sequence[Indices]) -> Floats:
         """(targets, T): test accuracy by position, from the stream as the next sublayer would read it."""
         features = model.norm(word_rows(model, x))
         if not features.isfinite().all():
@@ -54,7 +54,7 @@ class Sample:
             accuracy[index] = (guess == truth).double().mean(0).numpy()
         return accuracy
 
-    def performance(self, model: Transformer, x: Tensor) -> Performance:
+    def performance(self, model: Backbone, x: Tensor) -> Performance:
         """From the test words' last stream."""
         size, right, loss = chunk_size(model, x.shape[1]), 0.0, 0.0
         for part, answers in zip(x.split(size), self.answers.split(size), strict=True):
@@ -97,8 +97,8 @@ def _judge(
 
 
 def read_targets(
-    model: Transformer,
-    untrained: Transformer,
+    model: Backbone,
+    untrained: Backbone,
     sample: Sample,
     targets: list[Target],
     tick: Callable[[], None],
@@ -107,7 +107,7 @@ def read_targets(
     true = [target.values for target in targets]
     both = true + [values[sample.other_words] for values in true]
 
-    def probe_all(network: Transformer, labels: list[Indices]) -> Floats:
+    def probe_all(network: Backbone, labels: list[Indices]) -> Floats:
         results = []
         for x in onward(network, network.embed(sample.words)):
             results.append(sample.probe(network, x, labels))
@@ -122,7 +122,7 @@ def read_targets(
 
 
 def remove_sublayers(
-    model: Transformer,
+    model: Backbone,
     sample: Sample,
     targets: list[Target],
     probes: list[Readability],
@@ -135,7 +135,7 @@ def remove_sublayers(
     x, costs = model.embed(sample.words), []
     for index in range(1, 2 * model.depth + 1):
         output = contribution(model, index, x)
-        removed = x + output[: sample.fitted].mean(0)
+        removed = model.join(index, x, output[: sample.fitted].mean(0).expand_as(x))
         credited = [i for i, probe in enumerate(probes) if probe.sublayer == index]
         last = final(model, removed if credited else removed[sample.fitted :], index)
         costs.append(sample.performance(model, last[-len(sample.answers) :]))
@@ -143,27 +143,27 @@ def remove_sublayers(
             refitted = sample.probe(model, last, [targets[i].values for i in credited])
             for i, accuracy in zip(credited, refitted, strict=True):
                 probes[i].after_removal = float(accuracy.mean())
-        x = x + output
+        x = model.join(index, x, output)
         tick()
     return sample.performance(model, x[sample.fitted :]), [None, *costs]
 
 
-def _place(probe: Readability) -> str:
+def _place(probe: Readability, mixer: str) -> str:
     if probe.sublayer is None:
         return "not read"
     if probe.untrained_too or probe.sublayer == 0:
         return (
             "readable without training" if probe.verdict == "readable" else "partly readable at the embedding"
         )
-    return f"made {probe.verdict} by {'attention' if probe.sublayer % 2 else 'an MLP'}"
+    return f"made {probe.verdict} by {mixer if probe.sublayer % 2 else 'an MLP'}"
 
 
-def division_of_labour(probes: list[Readability]) -> str:
+def division_of_labour(probes: list[Readability], mixer: str = "attention") -> str:
     """How the cascade's coordinates bear on "attention does the resets, MLPs do the groups"."""
     sentences = []
     for kind in ("reset", "group"):
         if own := [probe for probe in probes if kind in probe.kinds]:
-            places = [_place(probe) for probe in own]
+            places = [_place(probe, mixer) for probe in own]
             counts = ", ".join(f"{places.count(place)} {place}" for place in sorted(set(places)))
             sentences.append(f"{kind.capitalize()} coordinates: {counts}.")
     return " ".join(sentences) or "No cascade coordinate was probed."

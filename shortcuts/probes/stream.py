@@ -9,19 +9,26 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from shortcuts.models.transformer import Block, Transformer
+from shortcuts.models.backbone import Backbone
 
 _CHUNK_NUMBERS = 2**22
 
 
-def sublayer_names(depth: int) -> list[str]:
-    return [
-        "embedding",
-        *(f"{kind} {layer}" for layer in range(1, depth + 1) for kind in ("attention", "MLP")),
-    ]
+def has_heads(model: Backbone) -> bool:
+    return model.depth > 0 and hasattr(model.block(1).mixing, "attend")
 
 
-def chunk_size(model: Transformer, rows: int) -> int:
+def mixer_name(model: Backbone) -> str:
+    return "attention" if has_heads(model) else model.architecture.kind
+
+
+def sublayer_names(model: Backbone) -> list[str]:
+    mixer = mixer_name(model)
+    layers = range(1, model.depth + 1)
+    return ["embedding", *(f"{part} {layer}" for layer in layers for part in (mixer, "MLP"))]
+
+
+def chunk_size(model: Backbone, rows: int) -> int:
     """How many words of so many rows to run at once."""
     shape = model.architecture
     layers = [shape.layer(index) for index in range(len(model.blocks))]
@@ -29,27 +36,24 @@ def chunk_size(model: Transformer, rows: int) -> int:
     return max(1, _CHUNK_NUMBERS // (rows * widest))
 
 
-def contribution(model: Transformer, index: int, x: Tensor) -> Tensor:
-    """What sublayer `index` adds to the (B, rows, D) stream before it."""
-    block = model.blocks[(index - 1) // 2 % len(model.blocks)]
-    assert isinstance(block, Block)
-    sublayer = block.attention if index % 2 else block.mlp
-    return torch.cat([sublayer(model.norm(part)) for part in x.split(chunk_size(model, x.shape[1]))])
+def contribution(model: Backbone, index: int, x: Tensor) -> Tensor:
+    """The output of sublayer `index`, from the (B, rows, D) stream before it."""
+    return torch.cat([model.sublayer(index, part) for part in x.split(chunk_size(model, x.shape[1]))])
 
 
-def onward(model: Transformer, x: Tensor, index: int = 0) -> Iterator[Tensor]:
+def onward(model: Backbone, x: Tensor, index: int = 0) -> Iterator[Tensor]:
     """`x`, the stream after sublayer `index`, then the stream after each later one."""
     yield x
     for later in range(index + 1, 2 * model.depth + 1):
-        x = x + contribution(model, later, x)
+        x = model.join(later, x, contribution(model, later, x))
         yield x
 
 
-def final(model: Transformer, x: Tensor, index: int = 0) -> Tensor:
+def final(model: Backbone, x: Tensor, index: int = 0) -> Tensor:
     """The last stream that `onward` gives."""
     return deque(onward(model, x, index), maxlen=1)[0]
 
 
-def word_rows(model: Transformer, x: Tensor) -> Tensor:
+def word_rows(model: Backbone, x: Tensor) -> Tensor:
     """(B, rows, D) -> (B, T, D), without the start token's row."""
     return x[:, int(model.architecture.start_token) :]

@@ -10,8 +10,8 @@ from automata.algebra.quotients import derived_quotients
 from automata.automaton import Automaton, Indices
 from automata.cascades.primes import krohn_rhodes
 from automata.errors import LimitError
-from shortcuts.compiler.description import Description
-from shortcuts.models.transformer import Transformer
+from shortcuts.compiler.description import ModelDescription
+from shortcuts.models.backbone import Backbone
 from shortcuts.probes.findings import TargetKind
 from shortcuts.probes.stream import chunk_size
 
@@ -72,7 +72,7 @@ def _coordinates(automaton: Automaton, words: Indices, notes: list[str]) -> Iter
         yield Target(f"coordinate {index} ({part.name})", [kind], coordinates[..., index])
 
 
-def _milestones(model: Transformer, description: Description, words: Indices) -> Iterator[Target]:
+def _milestones(model: Backbone, description: ModelDescription, words: Indices) -> Iterator[Target]:
     names = {name for milestone in description.milestones for name in milestone.registers}
     parts: dict[str, list[Indices]] = {name: [] for name in names}
     for chunk in torch.from_numpy(words).split(
@@ -90,7 +90,7 @@ def _milestones(model: Transformer, description: Description, words: Indices) ->
 
 
 def find_targets(
-    automaton: Automaton, label: str, words: Indices, model: Transformer, description: Description | None
+    automaton: Automaton, label: str, words: Indices, model: Backbone, description: ModelDescription | None
 ) -> Targets:
     """To probe for something new, add a `Target` here."""
     found, states = Targets(), automaton.run(words)

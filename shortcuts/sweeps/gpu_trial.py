@@ -10,6 +10,8 @@ import sys
 
 import torch
 
+from shortcuts.training.devices import fault
+
 # After these, CUDA fails every later call of the process. Running out of memory is not one of them.
 _FATAL = re.compile(
     r"(CUDA|HIP) (driver )?error(?!: (out of memory|CUBLAS_STATUS_ALLOC))|CUDNN_STATUS_EXECUTION"
@@ -18,16 +20,6 @@ _FATAL = re.compile(
 
 def is_fatal(cause: str) -> bool:
     return bool(_FATAL.search(cause))
-
-
-def fault(device: str) -> str | None:
-    """Why a small computation fails on `device`, or None."""
-    try:
-        ones = torch.ones(8, 8, device=device)
-        total = (ones @ ones).sum().item()
-    except Exception as error:  # torch raises RuntimeError, AssertionError and kinds of its own
-        return f"{type(error).__name__}: {error}".splitlines()[0][:300]
-    return None if total == 512 else f"it computed {total} where 512 is right"
 
 
 def main(kind: str, first: str) -> None:

@@ -1,27 +1,32 @@
 """A sweep from its file to its finished run folders."""
 
 import sys
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from automata.errors import InputError
+from automata.errors import InputError, unknown_name
 from shortcuts.config.grid import read_sweep_file
 from shortcuts.config.options import SweepOptions
-from shortcuts.models.sizing import step_cost
+from shortcuts.models.registry import BUILT_IN
 from shortcuts.records import Plan
 from shortcuts.runs import Run
 from shortcuts.sweeps import slurm
-from shortcuts.sweeps.jobs import Job, make_jobs, save_automata
-from shortcuts.sweeps.local import run_jobs
+from shortcuts.sweeps.jobs import Job, make_jobs
+from shortcuts.sweeps.local import for_workers, run_jobs
 from shortcuts.sweeps.machine import Slots, cores, local_slots
-from shortcuts.sweeps.planning import plan_runs
+from shortcuts.sweeps.planning import Planned, plan_runs
 from shortcuts.sweeps.pool import Pool, sigterm_unwinds
+from shortcuts.sweeps.preparing import pin_inputs, refresh
 from shortcuts.sweeps.progress import Display
+from shortcuts.training.engines.choice import native_obstacle
+from shortcuts.training.metrics import STANDARD
+from shortcuts.training.native.building import NativeUnavailable, library_path
 from shortcuts.training.tracking import WandbLog, reachable, under_agent
 
-Launcher = Literal["local", "slurm"]
+Launcher = Literal["local", "slurm", "here"]
 
 _WORTH_THREADS = 5e9  # operations per step
 
@@ -31,6 +36,19 @@ class Outcome:
     folder: Path
     runs: list[Run]
     errors: dict[str, str]  # the cause of each failure, by run id
+
+
+def _refuse_unreachable_code(runs: Sequence[Planned]) -> None:
+    """A worker is another process, whose registries hold the built-in entries alone."""
+    for settings in (run.record.settings for run in runs):
+        added = [name for name in settings.eval.metrics if ":" not in name and name not in STANDARD]
+        if settings.model.kind not in BUILT_IN and settings.model.module is None:
+            added.append(settings.model.kind)
+        if added:
+            raise InputError(
+                f"{added[0]!r} is registered in this process alone, so workers cannot use it; name it as "
+                'file.py:name, or pass launcher="here"'
+            )
 
 
 class Launch:
@@ -47,26 +65,68 @@ class Launch:
     ) -> None:
         if workers is not None and not 1 <= workers <= 1024:
             raise InputError(f"--workers is {workers}, but it should lie between 1 and 1024")
+        if launcher not in get_args(Launcher):
+            raise unknown_name("launcher", launcher, get_args(Launcher))
         sweep = read_sweep_file(config, overrides or {})
-        self.name, self.launcher, self.planned = sweep.name, launcher, plan_runs(sweep)
         self.folder = (Path("sweeps", sweep.name) if out is None else Path(out)).resolve()
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"--out {out} is a file; name a folder")
+        planning = plan_runs(sweep, self.folder)
+        self.name, self.launcher = sweep.name, launcher
+        self.planned, self._upgraded = planning.runs, planning.upgraded
         self.runs = [Run(self.folder / "runs" / run.record.id, run.record) for run in self.planned]
-        self.missing = [planned for planned, run in zip(self.planned, self.runs, strict=True) if not run.done]
+        pairs = zip(self.planned, self.runs, strict=True)
+        self.missing = [planned for planned, run in pairs if not run.done or run.lost_its_weights()]
         self.options, self.slots = sweep.options, self._slots(sweep.options, workers)
         self.wandb_log = WandbLog(self.folder, self.options.wandb)
+        self._check_engine()
+        if launcher != "here":
+            _refuse_unreachable_code(self.planned)
 
     def _slots(self, options: SweepOptions, workers: int | None) -> Slots:
         devices = max(run.settings.train.devices for run in self.runs)
-        if self.launcher == "local":
-            return local_slots(options.compute, workers=workers, devices=devices)
-        return slurm.planned_slots(options, devices)
+        if self.launcher == "slurm":
+            return slurm.planned_slots(options, devices)
+        return local_slots(
+            options.compute, workers=1 if self.launcher == "here" else workers, devices=devices
+        )
+
+    def _check_engine(self) -> None:
+        compute = self.options.compute
+        for run in self.missing if compute.engine == "native" else ():
+            if why := native_obstacle(run.record.settings, run.shape, run.mixer, compute, self.slots.device):
+                raise InputError(f"compute.engine is native, but {why}; use auto or torch")
+
+    def _build_engine(self) -> None:
+        """Once, before the workers need it. A cluster's nodes build their own."""
+        compute = self.options.compute
+        if self.launcher == "slurm" or all(job.options.compute.engine == "torch" for job in self.jobs()):
+            return
+        try:
+            library_path()
+        except NativeUnavailable as error:
+            if compute.engine == "native":
+                raise InputError(f"compute.engine is native, but {error}") from None
+            warnings.warn(f"torch trains in place of the native engine: {error}", stacklevel=1)
+            compute = compute.model_copy(update={"engine": "torch"})
+            self.options = self.options.model_copy(update={"compute": compute})
+
+    def prepare(self) -> None:
+        """Write what workers read."""
+        self._build_engine()
+        pin_inputs([*self.planned, *self._upgraded], self.folder)
+        records = [run.record for run in self.runs]
+        Plan(name=self.name, report=self.options.report, runs=records).write(self.folder / "sweep.json")
+        for run in (*self.planned, *self._upgraded):
+            refresh(run, self.folder)
+        self.missing = [
+            run for run in self.missing if not Run(self.folder / "runs" / run.record.id, run.record).done
+        ]
 
     def jobs(self) -> list[Job]:
         compute, workers = self.options.compute, len(self.slots.environments)
-        large = all(step_cost(run.record.settings, run.shape)[0] > _WORTH_THREADS for run in self.planned)
-        if compute.threads is None and large and self.launcher == "local":
+        large = all(run.size.step(run.record.settings).operations > _WORTH_THREADS for run in self.planned)
+        if compute.threads is None and large and self.launcher != "slurm":
             # Threads change the rounding, so their number follows the whole grid, not what is left of it.
             processes = min(workers, len(self.runs)) * max(run.settings.train.devices for run in self.runs)
             compute = compute.model_copy(update={"threads": max(1, cores() // processes)})
@@ -80,9 +140,7 @@ class Launch:
             slurm.require_slurm()
         self.options = self.options.model_copy(update={"wandb": reachable(self.options.wandb)})
         self.wandb_log = log = WandbLog(self.folder, self.options.wandb)
-        records = [run.record for run in self.runs]
-        Plan(name=self.name, report=self.options.report, runs=records).write(self.folder / "sweep.json")
-        save_automata(self.missing, self.folder)
+        self.prepare()
         jobs, errors = self.jobs(), {}
         if jobs and self.launcher == "slurm":
             print(
@@ -93,13 +151,18 @@ class Launch:
                 return Outcome(self.folder, self.runs, {})
             with Display(jobs) as display:
                 errors = slurm.follow(jobs, self.folder, display)
+        elif jobs and self.launcher == "here":
+            from shortcuts.sweeps.here import run_here
+
+            with Display(jobs) as display:
+                run_here([for_workers(job, self.slots.device, offline=False) for job in jobs], display)
         elif jobs:
             pool = Pool(self.slots.environments, self.folder / "workers.log")
             with sigterm_unwinds(), Display(jobs) as display:
                 errors = run_jobs(jobs, self.slots, pool, log, display.update)
         trained = {run.record.id for run in self.missing}
         for run in self.runs:
-            if under_agent() and run.id not in trained:  # the agent waits for this trial's figures
+            if under_agent() and run.id not in trained:  # the agent waits for this trial's scores
                 log.end(run)
             elif run.done:
                 log.catch_up(run)

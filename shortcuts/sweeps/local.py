@@ -9,7 +9,7 @@ from shortcuts.sweeps.pool import Pool, Watcher
 from shortcuts.training.tracking import WandbLog
 
 
-def _for_workers(job: Job, device: str, *, offline: bool) -> Job:
+def for_workers(job: Job, device: str, *, offline: bool) -> Job:
     """Settle `auto`, so that a worker neither takes a GPU that was skipped nor falls back to the CPU unseen."""
     options = job.options
     compute = options.compute.model_copy(update={"device": device})
@@ -37,7 +37,7 @@ def run_jobs(
 
     try:
         with pool:
-            errors = pool.run([_for_workers(job, slots.device, offline=offline) for job in jobs], log_ended)
+            errors = pool.run([for_workers(job, slots.device, offline=offline) for job in jobs], log_ended)
         log.flush()
     except BaseException:  # above all Ctrl-C and SIGTERM, which should not wait for a backlog
         log.cancel()

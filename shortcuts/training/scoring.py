@@ -1,98 +1,89 @@
-"""A model's figures on held-out words."""
+"""A model's answers and scores on held-out words."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
-from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
-from torch import nn
+from torch import Tensor, nn
 
 from automata.automaton import Automaton, Indices, Label
-from automata.errors import InputError, LimitError
-from shortcuts.data.task import UNSCORED, Task, Words
+from automata.errors import LimitError
+from shortcuts.data.task import Task
+from shortcuts.data.words import UNSCORED, Words
+from shortcuts.models.calling import checked_logits, device_of, in_eval_mode
 from shortcuts.models.scratchpad import Scratchpad
-from shortcuts.records import FRONTIER_ACCURACY, Quotient, Scores
+from shortcuts.models.sizing import POSITIONS_AT_ONCE
+from shortcuts.records import Quotient, Scores
+from shortcuts.training import metrics
+from shortcuts.training.devices import float32_products
+from shortcuts.training.metrics import Answers, Metric
+from shortcuts.training.metrics import frontier as frontier  # its home in the first release
+
+Forward = Callable[[Indices], Tensor]  # an engine's forward pass, in place of the model's
 
 _ACTIVATIONS_AT_ONCE = 2**26
 
 
-def _words_at_once(model: nn.Module, length: int, device: torch.device) -> int:
-    """Few enough for a CPU's cache, and for the very wide MLPs of compiled models."""
-    widest = max(max(weight.shape, default=1) for weight in model.parameters())
-    positions = min(65536 if device.type == "cuda" else 2048, _ACTIVATIONS_AT_ONCE // widest)
-    return max(1, positions // length)
+def _chunks(model: nn.Module, words: Words, least: int) -> Iterator[tuple[Indices, int]]:
+    """Rows of one length, so that no word is padded; few enough for a cache, and for a compiled model's MLPs."""
+    widest = max((max(weight.shape, default=1) for weight in model.parameters()), default=1)
+    positions = POSITIONS_AT_ONCE["cpu" if device_of(model).type == "cpu" else "cuda"]
+    positions = min(positions, _ACTIVATIONS_AT_ONCE // widest)
+    for length, rows in words.by_length():
+        size = max(1, positions // length // least) * least
+        for first in range(0, len(rows), size):
+            yield rows[first : first + size], length
 
 
-@torch.no_grad()
-def predict(model: nn.Module, words: Words, *, shared: bool = False) -> tuple[Indices, float]:
-    """The (count, T) predictions and the mean loss. With `shared`, DDP's ranks each take a part of the words."""
-    device = next(model.parameters()).device
-    symbols, labels, targets = (
-        torch.as_tensor(x, device=device) for x in (words.symbols, words.labels, words.targets)
-    )
-    predictions, loss = torch.zeros_like(symbols), torch.zeros((), dtype=torch.float64, device=device)
-    size = _words_at_once(model, symbols.shape[1], device)
+def _logits(model: nn.Module, words: Words, labels: int) -> Tensor:
+    symbols = torch.as_tensor(words.symbols, device=device_of(model))
+    if isinstance(model, Scratchpad):
+        return model(symbols, torch.as_tensor(words.labels, device=symbols.device))
+    return checked_logits(model(symbols), symbols, labels)
+
+
+def _with_progress(chunks: list[tuple[Indices, int]]) -> Iterable[tuple[Indices, int]]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(chunks, "Scoring", console=Console(stderr=True), transient=True)
+
+
+def predict(
+    model: nn.Module,
+    words: Words,
+    labels: int,
+    *,
+    shared: bool = False,
+    forward: Forward | None = None,
+    between_chunks: Callable[[], None] | None = None,
+) -> Answers:
+    """With `shared`, DDP's ranks each take a part of the words. Final scoring passes `between_chunks`."""
+    predictions, losses = np.zeros(words.symbols.shape, np.int64), np.zeros(words.symbols.shape, np.float32)
     rank, ranks = (dist.get_rank(), dist.get_world_size()) if shared else (0, 1)
-    was_training = model.training
-    model.eval()
-    firsts: Iterable[int] = range(rank * size, len(symbols), ranks * size)
-    if sys.stderr.isatty():  # never in a worker
-        firsts = track(firsts, "Scoring", console=Console(stderr=True), transient=True)
-    for first in firsts:
-        part = slice(first, first + size)
-        logits = model(symbols[part], labels[part]) if isinstance(model, Scratchpad) else model(symbols[part])
-        predictions[part] = logits.argmax(-1)
-        loss += F.cross_entropy(
-            logits.flatten(0, 1), targets[part].flatten(), ignore_index=UNSCORED, reduction="sum"
-        )
-    model.train(was_training)
-    if shared:
-        dist.all_reduce(predictions)
-        dist.all_reduce(loss)
-    scored = int(np.count_nonzero(words.targets != UNSCORED))
-    return predictions.cpu().numpy(), loss.item() / max(1, scored)
-
-
-def _ratios(hits: NDArray[Any], totals: NDArray[Any]) -> list[float | None]:
-    return [hit / total if total else None for hit, total in zip(hits.tolist(), totals.tolist(), strict=True)]
-
-
-def frontier(accuracy: Sequence[float | None]) -> int:
-    """The longest prefix whose every position reaches 95%. Unscored positions neither end nor extend it.
-
-    >>> frontier([1.0, 0.96, None, 0.5, 1.0])
-    2
-    """
-    reached = 0
-    for position, value in enumerate(accuracy, start=1):
-        if value is not None and value < FRONTIER_ACCURACY:
-            return reached
-        reached = reached if value is None else position
-    return len(accuracy)
-
-
-class Accuracy:
-    """How `predictions` fare against `targets`, both (count, T)."""
-
-    def __init__(self, predictions: Indices, targets: Indices) -> None:
-        scored, right = targets != UNSCORED, predictions == targets
-        if not scored.any():
-            raise InputError("no held-out word has a label to score; use more words or longer ones")
-        self.by_position = _ratios(right.sum(axis=0), scored.sum(axis=0))
-        self.token = float(right.sum() / scored.sum())
-        self.figures = {
-            "token_accuracy": self.token,
-            "last_accuracy": self.by_position[-1],
-            "sequence_accuracy": float((right == scored).all(axis=1)[scored.any(axis=1)].mean()),
-            "worst_accuracy": min(value for value in self.by_position if value is not None),
-        }
+    chunks = list(_chunks(model, words, least=16 if forward else 1))[rank::ranks]  # an engine fills its lanes
+    with torch.no_grad(), in_eval_mode(model), float32_products(tf32=False):
+        for rows, length in _with_progress(chunks) if between_chunks and sys.stderr.isatty() else chunks:
+            if between_chunks:
+                between_chunks()
+            part = words.rows(rows).prefix(length)
+            logits = forward(part.symbols) if forward else _logits(model, part, labels)
+            targets = torch.as_tensor(part.targets, device=logits.device).flatten()
+            each = F.cross_entropy(
+                logits.float().flatten(0, 1), targets, ignore_index=UNSCORED, reduction="none"
+            )
+            predictions[rows, :length] = logits.argmax(-1).cpu().numpy()
+            losses[rows, :length] = each.view(len(rows), length).cpu().numpy()
+    for array in (predictions, losses) if shared else ():
+        total = torch.from_numpy(array).to(device_of(model))
+        dist.all_reduce(total)
+        array[:] = total.cpu().numpy()
+    return Answers(words, predictions, losses)
 
 
 @lru_cache(maxsize=8)
@@ -106,41 +97,51 @@ def _quotient_labels(automaton: Automaton) -> list[tuple[str, Label]]:
     return [(name, Label(blocks, tuple(map(str, range(blocks.max() + 1))))) for name, blocks in found]
 
 
-def _quotients(task: Task, words: Words, predictions: Indices) -> list[Quotient]:
-    if task.corpus or task.data.label != "state" or task.ignored is not None:
-        return []
-    rows = []
-    for name, label in _quotient_labels(task.automaton):
-        targets = np.where(words.targets == UNSCORED, UNSCORED, label.values[words.targets])
-        figures = Accuracy(label.values[predictions], targets).figures
+def score_quotients(task: Task, answers: Answers) -> list[Quotient]:
+    rows, words = [], answers.words
+    for name, label in _quotient_labels(task.automaton) if task.has_states_as_labels else ():
+        targets = np.where(answers.scored, label.values[words.targets], UNSCORED)
+        coarse = Answers(replace(words, targets=targets), label.values[answers.predictions], answers.losses)
         best, scored = task.guessing(words, label)
         rows.append(
-            Quotient.model_validate(
-                figures | {"name": name, "classes": len(label.names), "chance": best.sum() / scored.sum()}
+            Quotient(
+                name=name,
+                classes=len(label.names),
+                token_accuracy=metrics.token_accuracy(coarse),
+                last_accuracy=metrics.last_accuracy(coarse),
+                chance=best.sum() / scored.sum(),
             )
         )
     return rows
 
 
-def score(model: nn.Module, task: Task, words: Words, *, shared: bool = False) -> Scores:
-    predictions, loss = predict(model, words, shared=shared)
-    if not np.isfinite(loss):
-        raise FloatingPointError(f"the loss on held-out words of length {task.length} is {loss}")
-    accuracy = Accuracy(predictions, words.targets)
+def score(
+    model: nn.Module,
+    task: Task,
+    words: Words,
+    further: Mapping[str, Metric],
+    between_chunks: Callable[[], None],
+) -> Scores:
+    answers = predict(model, words, len(task.names), between_chunks=between_chunks)
+    standard = metrics.standard_scores(answers)
+    if not np.isfinite(standard["loss"]):
+        raise FloatingPointError(f"the loss on held-out words of length {task.length} is {standard['loss']}")
     best, scored = task.guessing(words)
-    chances = _ratios(best, scored)
+    chances = metrics.ratios(best, scored)
+    if words.lengths is not None:  # past the longest word, nothing shows that the model holds
+        standard["frontier"] = min(standard["frontier"], int(words.lengths.max()))
     return Scores(
         length=task.length,
-        words=len(predictions),
+        words=len(words.symbols),
         input=task.description,
-        loss=loss,
-        **accuracy.figures,  # type: ignore[arg-type]
+        **standard,
         chance=best.sum() / scored.sum(),
-        last_chance=chances[-1],
-        frontier=frontier(accuracy.by_position),
-        position_accuracy=accuracy.by_position,
+        last_chance=chances[-1] if words.lengths is None else task.last_chance(words),
+        position_accuracy=answers.by_position,
         position_chance=chances,
+        position_words=answers.scored.sum(axis=0).tolist(),
         entropy=task.entropy() if task.corpus else None,
         source_loss=task.source_loss(words) if task.corpus else None,
-        quotients=_quotients(task, words, predictions),
+        quotients=score_quotients(task, answers),
+        metrics=metrics.measure(answers, further),
     )

@@ -5,7 +5,7 @@ import pytest
 
 from automata.automaton import Automaton
 from automata.loading import load
-from shortcuts.config.options import Report
+from shortcuts.config.options import Solving
 from shortcuts.config.settings import Settings
 from shortcuts.records import Plan, Point, Record, Result, Scores
 from shortcuts.runs import Run
@@ -35,7 +35,7 @@ def scores(length, accuracy, *, frontier=None, **fields):
 
 class Sweep:
     def __init__(self, folder, **report):
-        self.folder, self.report, self.records = folder, Report(**report), []
+        self.folder, self.report, self.records = folder, Solving(**report), []
 
     def add(self, outcome, automaton="parity", depth=1, length=8, seed=0, **more):
         """`outcome` is an accuracy, "failed", "interrupted" or "pending".

@@ -83,14 +83,14 @@ def test_runs_that_differ_in_any_other_setting_stay_apart(sweep):
     sweep.add(0.5)
     sweep.add(0.6, depth=2, length=16, seed=1, path="elsewhere.json")
     sweep.add(0.7, train={"lr": 0.003})
-    sweep.add(0.8, model={"negative_eigenvalues": False})
+    sweep.add(0.8, model={"norm": "rms"})
     sweep.add(0.9, data={"scratchpad": True})
     study = load_study(sweep)
     assert study.labels == [
-        "parity, negative_eigenvalues=true, lr=0.015",
-        "parity, negative_eigenvalues=true, lr=0.003",
-        "parity, negative_eigenvalues=false, lr=0.015",
-        "parity, scratchpad=true, negative_eigenvalues=true, lr=0.015",
+        "parity, norm=layer, lr=0.015",
+        "parity, norm=layer, lr=0.003",
+        "parity, norm=rms, lr=0.015",
+        "parity, scratchpad=true, norm=layer, lr=0.015",
     ]
     results = table(study, "results")
     assert results["train.lr"].tolist() == [0.015, 0.015, 0.003, 0.015, 0.015]

@@ -3,6 +3,7 @@ import warnings
 
 import pytest
 
+from shortcuts.config import identity
 from shortcuts.config.settings import Settings
 from shortcuts.sweeps.launching import Launch
 
@@ -75,6 +76,14 @@ def test_defaults_and_ids_never_change(plan, request):
     assert Settings(automaton="A5").model_dump(mode="json") == frozen["defaults"]
     for text, expected in frozen["ids"].items():
         assert plan(text)[0].id == expected
+
+
+def test_every_setting_either_enters_the_id_or_is_known_not_to():
+    defaults = Settings(automaton="A5").model_dump(mode="json")
+    for section in ("data", "model", "train", "eval"):
+        outside = (*identity.POINTERS, *identity.MEASUREMENTS)
+        entering = {name: x for name, x in defaults[section].items() if f"{section}.{name}" not in outside}
+        assert entering == identity.FROZEN_DEFAULTS[section]
 
 
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(

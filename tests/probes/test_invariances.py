@@ -44,7 +44,6 @@ def test_the_command(cli, untrained):
 @pytest.mark.parametrize(
     ("shape", "flags", "message"),
     [
-        ({"kind": "lstm"}, [], "model.kind: lstm"),
         ({}, ["--length", 2], "at least 3"),
         ({}, ["--length", 12], "is 11 tokens"),
     ],

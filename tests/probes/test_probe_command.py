@@ -74,7 +74,6 @@ def test_past_the_algebras_limits_the_state_is_still_probed(untrained, monkeypat
 @pytest.mark.parametrize(
     ("run", "flags", "message"),
     [
-        ({"kind": "gru"}, [], "model.kind: gru"),
         ({"scratchpad": True}, [], "scratchpad"),
         ({}, ["--length", 12], "at most the run's own 11"),
         ({"data": {"length": 2000}}, [], "shorter --length"),
@@ -91,3 +90,16 @@ def test_the_numbers_never_replace_another_file(cli, untrained):
     folder = untrained()
     status, _, err = cli("probe", folder, "--out", folder / "model.html")
     assert status == 2 and "would replace" in err
+
+
+@pytest.mark.parametrize("kind", ["gru", "linear"])
+def test_recurrent_models_are_probed(untrained, kind):
+    from shortcuts import evaluate
+
+    folder = untrained("flipflop", kind=kind, depth=1)
+    found = inspect_run(folder, words=900).findings
+    assert found.heads == [] and found.sublayers == ["embedding", f"{kind} 1", "MLP 1"]
+    assert found.performance.accuracy == pytest.approx(evaluate(folder).token_accuracy, abs=0.04)
+    assert (
+        found.probes[0].accuracy[1] > found.probes[0].accuracy[0]
+    )  # a random recurrence holds some of its past

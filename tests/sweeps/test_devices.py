@@ -39,7 +39,7 @@ class ones:
 """
 # SEEDS says how the run with each seed behaves.
 TRAINING = """
-import os, sys, types
+import json, os, sys, types
 broken = False
 
 def do_job(job, stop_requested):
@@ -67,7 +67,7 @@ def do_job(job, stop_requested):
     if broken:
         run.fail(cause := "AcceleratorError: CUDA error: an illegal memory access was encountered")
         return Reply(errors={run.id: cause})
-    run.result_file.write_text(os.environ["RESULT"])
+    run.result_file.write_text(json.dumps(json.loads(os.environ["RESULT"]) | {"score_keys": run.record.score_keys}))
     return Reply()
 
 sys.modules["shortcuts.sweeps.execution"] = types.SimpleNamespace(do_job=do_job)

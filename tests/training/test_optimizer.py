@@ -8,6 +8,8 @@ from shortcuts.models import kernels
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import build_model
 from shortcuts.training import optimizer as ours
+from shortcuts.training.roles import find_roles
+from shortcuts.training.schedule import rate_factor
 
 
 @pytest.mark.parametrize(("name", "tolerance"), [("adamw", 1e-4), ("muon", 0.06)])  # torch's Muon is in bf16
@@ -15,8 +17,7 @@ def test_updates_match_torchs_optimisers(name, tolerance):
     model = build_model(Architecture(symbols=3, labels=5, max_length=7, depth=2, width=8, heads=2))
     twin, start = copy.deepcopy(model), copy.deepcopy(model)
     train = Train(optimizer=name, lr=0.01, weight_decay=0.3, warmup=0, decay="none", clip=20)
-    size = sum(p.numel() for p in model.parameters())
-    optimizer = ours.StackOptimizer(model, model, [train], torch.zeros(2, 1, size), 0)
+    optimizer = ours.MuonAdamW(model, find_roles(model, name, vocabulary=3, rows=7), train)
     hidden = [p for p in twin.blocks.parameters() if p.ndim == 2 and name == "muon"]
     rest = [p for p in twin.parameters() if not any(p is q for q in hidden)]
     groups = [{"params": [p], "weight_decay": 0.3 * (p.ndim > 1)} for p in rest]
@@ -56,6 +57,4 @@ def test_orthogonalising_applies_the_quintic_to_the_singular_values(shape, onedn
 )
 def test_warm_up_and_decay(decay, expected):
     train = Train(steps=110, warmup=10, decay=decay)
-    assert [ours.rate_factor(train, step) for step in (0, 4, 10, 60, 90)] == pytest.approx(
-        [0.1, 0.5, *expected]
-    )
+    assert [rate_factor(train, step) for step in (0, 4, 10, 60, 90)] == pytest.approx([0.1, 0.5, *expected])

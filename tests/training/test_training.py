@@ -8,8 +8,8 @@ import torch
 import shortcuts
 from shortcuts.data.task import Task
 from shortcuts.sweeps import execution
-from shortcuts.training.learner import Learner
-from shortcuts.training.scoring import frontier
+from shortcuts.training.losses import Loss
+from shortcuts.training.metrics import frontier
 
 CUSTOM = """
 import torch
@@ -32,8 +32,10 @@ def after(steps):
 
 @pytest.fixture
 def batches(monkeypatch):
-    seen, losses = [], Learner.losses
-    monkeypatch.setattr(Learner, "losses", lambda self, batch: seen.append(batch) or losses(self, batch))
+    seen, loss = [], Loss.__call__
+    monkeypatch.setattr(
+        Loss, "__call__", lambda self, model, x, *n: seen.append(x) or loss(self, model, x, *n)
+    )
     return seen
 
 

@@ -40,7 +40,9 @@ def read_dynamics(result: Result) -> Dynamics:
     quotients: dict[Any, list[tuple[float | None, ...]]] = defaultdict(list)
     scores: dict[Any, list[tuple[float | None, ...]]] = defaultdict(list)
     classes = {}
-    tracked = [x for x in result.curve if x.quotients or x.sets or x.metrics or x.frontier is not None]
+    # Every run records its frontier. It earns a figure under a curriculum, or beside what is tracked.
+    grew = any(x.length < result.test.length and x.frontier is not None for x in result.curve)
+    tracked = [x for x in result.curve if x.quotients or x.sets or x.metrics or grew]
     for point in thinned(tracked):
         if point.quotients:
             chance = result.test.chance if point.length == result.test.length else None

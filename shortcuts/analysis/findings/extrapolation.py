@@ -58,7 +58,9 @@ class Extrapolation:
         return self._shares[key]
 
     def _weights(self, scores: Scores, data: Data, part: EvalSet | None) -> Floats:
-        """What each position counts for. All count alike, but for an ignored label or a file's shorter words."""
+        """What each position counts for. Format 1 did not store it, so for its runs it is worked out."""
+        if len(scores.position_words) == len(scores.position_accuracy):
+            return np.array(scores.position_words, dtype=float)
         equal = np.ones(len(scores.position_accuracy))
         from_file = data.file or part is None or part.file
         if data.ignore is None and not from_file:

@@ -2,18 +2,20 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from shortcuts.config.settings import Settings
+from shortcuts.models.registry import MIXERS
 from shortcuts.records import Record
+from shortcuts.training.combinations import idle_settings
 
 Flat = dict[str, Any]
 
 _AXES = ("model.depth", "data.length")
 _PATHS = ("data.file", "model.module", "model.init")
-_ATTENTION = ("model.heads", "model.mask", "model.positions")
-_RECURRENT = ("lstm", "gru", "linear")
+_MEASURING = ("eval.metrics", "eval.track", "eval.checkpoints")  # they add scores, and change none
 _LONGEST_VALUE = 32
 
 
@@ -27,7 +29,21 @@ def flat_settings(record: Record) -> Flat:
                     json.dumps(_without_unset(value), sort_keys=True, ensure_ascii=False) if value else None
                 )
             flat[f"{section}.{name}"] = value
-    return {key: value for key, value in flat.items() if key not in _AXES}
+    return {key: value for key, value in flat.items() if key not in (*_AXES, *_MEASURING)}
+
+
+def idle_keys(record: Record) -> Collection[str]:
+    """The settings that say nothing about this run. A user's mixer is not loaded, so it may read any."""
+    mixer = MIXERS.get(record.settings.model.kind)
+    return idle_settings(record.settings, mixer) if mixer else ()
+
+
+def theory_of(settings: Settings) -> str | None:
+    """The family whose constructions and published results apply. They are all about causal models."""
+    mixer = MIXERS.get(settings.model.kind)
+    if mixer is None or (mixer.uses("mask") and settings.model.mask != "causal"):
+        return None
+    return mixer.theory
 
 
 def _without_unset(value: Any) -> Any:
@@ -105,13 +121,12 @@ def series_labels(records: Sequence[Record]) -> list[str]:
         parts = [shortened(record.automaton, 60)]
         if tables[record.automaton] > 1:
             parts[0] += f" [{record.digest[:6]}]"
-        for key in keys:
+        idle = idle_keys(record)
+        for key in (key for key in keys if key not in idle):
             value, (section, name) = flat[key], key.split(".")
             default = type(getattr(record.settings, section)).model_fields[name].default
             if value is None and not default or value is False and default is False:
                 continue  # a feature that is off unless asked for
-            if key in _ATTENTION and flat["model.kind"] in _RECURRENT and value == default:
-                continue  # "positions=learned" would claim something that the model does not have
             if key == "eval.sets":
                 value = "+".join(record.settings.eval.sets)
             elif key in _PATHS:

@@ -27,7 +27,9 @@ CHANCE = {
 
 def flatten(scores: Scores) -> FlatScores:
     """A user's own metric is named `metrics.NAME`."""
-    fields = scores.model_dump(exclude={"position_accuracy", "position_chance", "quotients", "metrics"})
+    fields = scores.model_dump(
+        exclude={"position_accuracy", "position_chance", "position_words", "quotients", "metrics"}
+    )
     fields |= {f"metrics.{name}": value for name, value in scores.metrics.items()}
     flat = {key: math.nan if value is None else value for key, value in fields.items()}
     flat["worst_chance"] = min((x for x in scores.position_chance if x is not None), default=math.nan)

@@ -15,7 +15,14 @@ from shortcuts.analysis.findings.cells import Cell
 from shortcuts.analysis.findings.extrapolation import Extrapolation
 from shortcuts.analysis.findings.laws import Comparison, fit_depth_law, fit_frontier_law
 from shortcuts.analysis.findings.least_depth import CONSTANT, WHY_CONSTANT, LeastDepth, least_depth
-from shortcuts.analysis.findings.naming import Flat, flat_settings, series_labels, settings_key, task_keys
+from shortcuts.analysis.findings.naming import (
+    Flat,
+    flat_settings,
+    series_labels,
+    settings_key,
+    task_keys,
+    theory_of,
+)
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.theory import VERDICTS, Theory
 from shortcuts.analysis.findings.trials import Trial, read_trial
@@ -102,8 +109,8 @@ class Series:
     @cached_property
     def constructed(self) -> dict[int, tuple[int, str]]:
         """By length, the depth and method of the exact transformer, if this series trains its like."""
-        data, model = self.settings.data, self.settings.model
-        if self.corpus or data.scratchpad or model.kind != "transformer" or model.mask != "causal":
+        data = self.settings.data
+        if self.corpus or data.scratchpad or theory_of(self.settings) != "attention":
             return {}
         return {
             length: found for length in self.cells if (found := self.theory.constructed(length, data.label))

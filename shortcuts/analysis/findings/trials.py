@@ -117,6 +117,8 @@ def read_trial(run: Run, metric: str, extrapolation: Extrapolation | None = None
     except (InputError, OSError) as error:
         warnings.warn(f"{error}; the report counts this run as failed", stacklevel=2)
         return Trial(run, metric, "failed", str(error))
+    if failure and failure.damaged:
+        warnings.warn(f"{failure.cause}; the report counts this run as failed", stacklevel=2)
     trial = Trial(run, metric, status, failure.cause if failure else "")
     if result:
         trial._take(result, extrapolation or Extrapolation(None))

@@ -8,6 +8,7 @@ from statistics import fmean, median
 
 from automata.catalog import LIU_2022, build
 from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.naming import theory_of
 from shortcuts.analysis.findings.scores import FlatScores
 from shortcuts.analysis.findings.shifts import symbol_shares
 from shortcuts.analysis.findings.study import Series, Study
@@ -49,7 +50,7 @@ def _tracks_the_state(series: Series) -> bool:
 def liu_row(series: Series) -> tuple[str, dict[int, float]] | None:
     """The paper's name for this automaton and its accuracy by depth, if the series does the paper's task."""
     settings = series.settings
-    same_model = settings.model.kind == "transformer" and settings.model.mask == "causal"
+    same_model = theory_of(settings) == "attention"
     if LIU_LENGTH in series.scored and same_model and _tracks_the_state(series) and settings.data.keep == 1:
         for name, spec in LIU_2022.items():
             if _digest(spec) == series.record.digest:
@@ -87,7 +88,7 @@ def _ours(cell: Cell, by_seed: list[FlatScores]) -> str:
 
 
 def _sparse_labels(series: Series) -> Iterator[tuple[str, str, str, str]]:
-    keep, lstm = series.settings.data.keep, series.settings.model.kind == "lstm"
+    keep, lstm = series.settings.data.keep, theory_of(series.settings) == "lstm"
     if keep in _SPARSE_S5 and series.record.digest == _digest(LIU_2022["S5"]):
         cell = series.scored[max(series.scored)][-1]
         ours = _ours(cell, [trial.test for trial in cell.ranked])
@@ -101,12 +102,12 @@ def _parity_shift(series: Series) -> Iterator[tuple[str, str, str, str]]:
             shares = symbol_shares(series, name)
             if scores["length"] == 40 and shares and abs(shares[1] - 0.05) < 1e-9:
                 ours = _ours(cell, [trial.sets[name] for trial in cell.ranked if name in trial.sets])
-                theirs = "1" if series.settings.model.kind == "lstm" else "about 0.82"
+                theirs = "1" if theory_of(series.settings) == "lstm" else "about 0.82"
                 yield "parity at P(1) = 0.05, trained on fair bits", ours, theirs, f"{_LIU}. {_PAPER_MODEL}"
 
 
 def _log_depth(series: Series) -> Iterator[tuple[str, str, str, str]]:
-    same_method = series.settings.model.kind == "transformer" and series.settings.data.curriculum
+    same_method = theory_of(series.settings) == "attention" and series.settings.data.curriculum
     if same_method and series.record.digest in map(_digest, ("A5", "A5:alphabet=all", LIU_2022["A5"])):
         found = series.frontier_law
         ours = f"{found.fits[0]} ({found.conclusion})" if found.fits else found.conclusion
@@ -122,7 +123,7 @@ def published_other(study: Study) -> Iterator[Row]:
         if (
             series.scored
             and _tracks_the_state(series)
-            and series.settings.model.kind in ("transformer", "lstm")
+            and theory_of(series.settings) in ("attention", "lstm")
         ):
             for found in (*_sparse_labels(series), *_parity_shift(series), *_log_depth(series)):
                 yield dict(zip(_OTHER_COLUMNS, (series.label, *found), strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
-from shortcuts.analysis.findings.naming import varying
+from shortcuts.analysis.findings.naming import idle_keys, varying
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.findings.trials import Trial
@@ -61,7 +61,8 @@ def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
         "digest": series.record.digest[:12],
         "folder": str(trial.run.folder),
     }
-    row |= {key: series.flat[key] for key in keys}
+    idle = idle_keys(series.record)
+    row |= {key: None if key in idle else series.flat[key] for key in keys}
     for name, scores in trial.sets.items():
         row |= kept(scores, f"sets.{name}.")
     for name, scores in trial.quotients.items():

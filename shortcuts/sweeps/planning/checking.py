@@ -1,0 +1,128 @@
+"""Refusing a run that is meaningless or too large, and gathering the warnings about one that is not."""
+
+import os
+
+from automata.errors import InputError, LimitError
+from shortcuts.config.settings import Settings
+from shortcuts.data.checks import check_task
+from shortcuts.data.task import check_symbols
+from shortcuts.models.architecture import read_architecture
+from shortcuts.models.sizing import longest_length, rows, scored_rows
+from shortcuts.sweeps.planning.inputs import Inputs
+from shortcuts.sweeps.planning.planner import Planned
+from shortcuts.training import combinations
+from shortcuts.training.metrics import check_metric_names
+
+MAX_PARAMETERS = 2 * 10**9
+MAX_ACTIVATIONS = 5 * 10**10
+
+
+def machine_memory() -> float:
+    return (
+        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
+    )
+
+
+def check_words(settings: Settings) -> None:
+    longest = longest_length(settings)
+    for key in ("eval.test_words", "eval.validation_words", "train.batch_size"):
+        check_symbols(settings.value(key), longest, key)
+
+
+def scoring_bytes(run: Planned) -> dict[str, float]:
+    """The peak memory of scoring, by the setting that gives the length."""
+    settings = run.record.settings
+    lengths = {"data.length": settings.data.length}
+    lengths |= {f"eval.sets.{name}.length": x.length for name, x in settings.eval.sets.items() if x.length}
+    return {key: run.size.scoring_bytes(settings, settings.eval.test_words, x) for key, x in lengths.items()}
+
+
+def _check_size(run: Planned, memory: float) -> None:
+    if (parameters := run.size.parameters) > MAX_PARAMETERS:
+        raise LimitError(
+            f"the model has about {parameters:,} parameters, past the limit of {MAX_PARAMETERS:,}; "
+            "lower model.width or model.depth"
+        )
+    if run.size.step(run.record.settings).activations > MAX_ACTIVATIONS:
+        raise LimitError(
+            f"one step would hold more than {MAX_ACTIVATIONS:,} activations, which is the limit; "
+            "lower train.batch_size, data.length or the model's size"
+        )
+    for key, needed in scoring_bytes(run).items():
+        if needed > memory:
+            raise LimitError(
+                f"{key}: scoring words of this length needs about {needed / 1e9:,.0f} GB of memory, past the "
+                f"{memory / 1e9:,.0f} GB that there are; lower it, or for a cluster give slurm.memory_gb"
+            )
+
+
+def _check_init(run: Planned) -> None:
+    settings = run.record.settings
+    if settings.model.init is None:
+        return
+    needed = max(run.shape.max_length, scored_rows(settings))
+    if run.shape.compiled and needed > (own := read_architecture(settings.model.init).max_length):
+        raise InputError(
+            f"model.init: the model in {settings.model.init} has {own} positions, but this run needs {needed}; "
+            "lower the length or start from a model made for it"
+        )
+    if run.mixer.whole_model and run.record.init_order:
+        raise InputError(
+            "model.init: that model has this task's symbols or labels in another order, and a custom model "
+            "cannot be reordered; list them in the order of the automaton that it was trained on"
+        )
+
+
+class Checker:
+    """Remembers what runs share, so that a large grid checks each task and each user's model once."""
+
+    def __init__(self, inputs: Inputs, memory: float) -> None:
+        self.inputs, self.memory = inputs, memory
+        self._task_notes: dict[str, list[str]] = {}
+        self._causal: set[str] = set()
+
+    def _notes_on_task(self, run: Planned) -> list[str]:
+        settings = run.record.settings
+        count = settings.train.steps * settings.train.batch_size * settings.train.devices
+        key = repr((id(run.task), settings.eval.sets, count))
+        if key not in self._task_notes:
+            notes = list(run.automaton.notes)
+            for name, change, task in self.inputs.scored_tasks(settings, run.automaton):
+                try:
+                    found = list(check_task(task, trained=run.task, training_words=count, split=change.split))
+                except InputError as error:
+                    raise InputError(f"eval.{name}: {error}" if name != "test" else str(error)) from None
+                notes += (
+                    found if name == "test" else [f"set {name.removeprefix('sets.')}: {x}" for x in found]
+                )
+            self._task_notes[key] = notes
+        return self._task_notes[key]
+
+    def _check_users_model(self, run: Planned) -> None:
+        """Only trying it can show whether it looks ahead. That imports torch, so it is done only where it matters."""
+        settings = run.record.settings
+        key = run.shape.model_dump_json() + str(settings.model.module)
+        if (
+            not (settings.model.module and combinations.leaks_by_looking_ahead(settings.data))
+            or key in self._causal
+        ):
+            return
+        from shortcuts.models.building import build_model
+        from shortcuts.training.model_checks import refuse_leak
+
+        with self.inputs.bundle(settings.model.module, "model.module").opened() as code:
+            model = build_model(run.shape, module=code)
+            refuse_leak(model, run.task, rows(settings, settings.data.length))
+        self._causal.add(key)
+
+    def check(self, run: Planned) -> list[str]:
+        """The warnings about a run. One that must not start raises."""
+        settings = run.record.settings
+        check_metric_names(settings.eval.metrics)
+        combinations.check_together(settings, run.shape, run.mixer, run.task)
+        _check_init(run)
+        _check_size(run, self.memory)
+        notes = self._notes_on_task(run)
+        combinations.check_labels_exist(settings, run.task)
+        self._check_users_model(run)
+        return [*notes, *combinations.cautions(settings, run.shape, run.mixer, run.task)]

@@ -1,0 +1,140 @@
+"""A whole grid: each training once, and joined to the run in the sweep's folder that has done it already."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shortcuts.config.grid import Sweep
+from shortcuts.config.settings import Eval
+from shortcuts.records import Record
+from shortcuts.runs import Run, begun_runs, kept_steps
+from shortcuts.sweeps.planning.checking import Checker, check_words, machine_memory
+from shortcuts.sweeps.planning.inputs import Inputs
+from shortcuts.sweeps.planning.planner import Planned, Planner
+from shortcuts.sweeps.planning.resolving import Resolver
+from shortcuts.sweeps.planning.upgrading import Upgrader
+
+Notes = dict[str, None]  # in order, each once
+
+
+@dataclass(frozen=True)
+class Planning:
+    runs: list[Planned]  # in the grid's order
+    upgraded: list[Planned]  # other runs of format 1 in the folder, with the records that they are to get
+
+
+def _both(first: Eval, second: Eval) -> Eval:
+    """Measurements that cover those of two runs with the same training."""
+    sets = dict(first.sets)
+    for name, change in second.sets.items():
+        number, free = 1, name
+        while sets.setdefault(free, change) != change:
+            number += 1
+            free = f"{name} #{number}"
+    lists = {
+        key: tuple(dict.fromkeys(getattr(first, key) + getattr(second, key)))
+        for key in ("metrics", "track", "checkpoints")
+    }
+    return first.model_copy(
+        update={"sets": sets, "test_words": max(first.test_words, second.test_words)} | lists
+    )
+
+
+def _each_once(runs: Iterator[Planned], planner: Planner, notes: Notes) -> list[Planned]:
+    distinct: dict[str, Planned] = {}
+    for run in runs:
+        given = run.record.settings
+        notes |= dict.fromkeys(
+            f"{key} has no effect {why}, so it is left out" for key, why in run.left_out.items()
+        )
+        first = distinct.setdefault(run.record.id, run)
+        settings = first.record.settings
+        if settings.automaton != given.automaton:
+            names = run.record.automaton, first.record.automaton
+            notes["{} has the same table as {}, so its runs are made once".format(*names)] = None
+        if settings.eval != given.eval:
+            notes["runs that differ only in how they are scored are trained once, and get all the scores"] = (
+                None
+            )
+            merged = settings.changed({"eval": _both(settings.eval, given.eval)})
+            distinct[run.record.id] = planner.plan(merged, first.automaton)
+    return list(distinct.values())
+
+
+def _best_earlier(run: Planned, candidates: Sequence[Record], folder: Path) -> Record:
+    """Format 1 may have trained one model twice, for different sets."""
+
+    def merit(record: Record) -> tuple[bool, bool, bool]:
+        finished = (folder / "runs" / record.id / "result.json").exists()
+        return finished, record.score_keys == run.record.score_keys, record.id == run.record.id
+
+    return max(candidates, key=merit)
+
+
+def _notes_on_stored(run: Planned, stored: Run) -> Iterator[str]:
+    """What is measured during training cannot be added afterwards."""
+    wanted = run.record.settings.eval
+    if not (wanted.track or wanted.checkpoints) or not stored.done or not (result := stored.result()):
+        return
+    unkept = {step for step in wanted.checkpoints if step <= result.steps} - set(kept_steps(stored.folder))
+    untracked = (set(wanted.track) & wanted.sets.keys()) - result.curve[-1].sets.keys()
+    if "quotients" in wanted.track and result.test.quotients and not result.curve[-1].quotients:
+        untracked.add("quotients")
+    if unkept or untracked:
+        yield (
+            "some runs were trained without what eval.track or eval.checkpoints now asks for, and are not "
+            "trained again; to get it, give another --out"
+        )
+
+
+def _join_to_folder(runs: list[Planned], planner: Planner, folder: Path, notes: Notes) -> Planning:
+    stored = begun_runs(folder)
+    upgrader = Upgrader(planner, runs)
+    attempts = (upgrader.upgrade(run) for run in stored.values() if not run.record.training_key)
+    upgraded = {run.record.id: run for run in attempts if run}
+    earlier: dict[str, list[Record]] = defaultdict(list)
+    for name, run in stored.items():
+        record = upgraded[name].record if name in upgraded else run.record
+        earlier[record.training_key].append(record)
+    joined = []
+    for planned in runs:
+        if candidates := earlier.get(planned.record.training_key):
+            old = _best_earlier(planned, candidates, folder)
+            if old.first_release:
+                kept = {"id": old.id, "lineage": "", "first_release": old.first_release}
+                planned = replace(planned, record=planned.record.model_copy(update=kept))
+            notes |= dict.fromkeys(_notes_on_stored(planned, Run(stored[old.id].folder, planned.record)))
+        joined.append(planned)
+    # A second run of one training stays as it is, so that the report cannot take it for another seed.
+    taken = {run.record.training_key for run in joined} | {run.record.training_key for run in stored.values()}
+    others = {
+        run.record.training_key: run for run in upgraded.values() if run.record.training_key not in taken
+    }
+    return Planning(joined, list(others.values()))
+
+
+def plan_runs(sweep: Sweep, folder: Path) -> Planning:
+    """The sweep's runs in the grid's order, each once. Warnings about them are issued here."""
+    inputs, resolver = Inputs(), Resolver(sweep.folders)
+    planner = Planner(inputs)
+    checker = Checker(inputs, max(machine_memory(), 1e9 * (sweep.options.slurm.memory_gb or 0)))
+    resolved = [resolver.resolve(values) for values in sweep.runs]
+    for settings, _ in resolved:
+        check_words(settings)
+        planner.notice(settings)
+    notes: Notes = {}
+    runs = []
+    for run in _each_once((planner.plan(*each) for each in resolved), planner, notes):
+        found = (*checker.check(run), *run.record.notes)
+        runs.append(replace(run, record=run.record.model_copy(update={"notes": found})))
+        notes |= dict.fromkeys(f"{run.record.automaton}: {note}" for note in found)
+        if run.record.settings.data.last_only and sweep.options.report.metric != "last_accuracy":
+            notes["data.last_only trains the last position alone; consider report.metric: last_accuracy"] = (
+                None
+            )
+    planning = _join_to_folder(runs, planner, folder, notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=1)
+    return planning

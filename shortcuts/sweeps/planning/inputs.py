@@ -1,0 +1,100 @@
+"""The files, code and tasks of a sweep's runs, each read and hashed once."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from automata.automaton import Automaton
+from automata.errors import InputError
+from shortcuts.config.identity import sha
+from shortcuts.config.settings import Data, EvalSet, Settings
+from shortcuts.data.pinning import MODEL_FILES, Pin
+from shortcuts.data.task import Task, vary
+from shortcuts.models.matching import Matching, Names, match_names
+from shortcuts.models.registry import MIXERS, Mixer, find_mixer
+from shortcuts.runs import Run
+from shortcuts.usercode import Bundle
+
+
+def _file_pin(path: str) -> Pin:
+    return Pin({Path(path).name: Path(path)})
+
+
+def _model_pin(folder: str) -> Pin:
+    return Pin({name: Path(folder) / name for name in MODEL_FILES})
+
+
+def _names_of_model(folder: str) -> Names | None:
+    """None if the folder holds weights alone."""
+    if not (Path(folder) / "settings.json").exists():
+        return None
+    run = Run(folder)
+    return Names.of(run.automaton, run.settings.data)
+
+
+class Inputs:
+    def __init__(self) -> None:
+        self.content = cache(lambda path: sha(Path(path).read_bytes()))
+        self.bundle, self.mixer = cache(Bundle.gather), cache(self._mixer)
+        self.code_digest = cache(lambda reference, key: self.bundle(reference, key).digest)
+        self._file_pin, self._model_pin, self._code_pin = (
+            cache(_file_pin),
+            cache(_model_pin),
+            cache(self._code),
+        )
+        self._names_of_model = cache(_names_of_model)
+        self._tasks: dict[tuple[int, str], Task] = {}
+
+    def _code(self, reference: str, key: str) -> Pin:
+        return Pin({"code.json": self.bundle(reference, key).model_dump_json().encode()})
+
+    def _mixer(self, kind: str, module: str | None) -> Mixer:
+        if kind in MIXERS and MIXERS[kind].whole_model != (module is not None):
+            raise InputError("model.kind: custom and model.module go together; set both")
+        if kind in MIXERS or module is None:
+            return find_mixer(kind)
+        with self.bundle(module, "model.module").opened() as entry:
+            return find_mixer(kind, entry)
+
+    def task(self, automaton: Automaton, data: Data) -> Task:
+        key = id(automaton), repr(data)  # the task keeps its automaton alive
+        if key not in self._tasks:
+            self._tasks[key] = Task(automaton, data)
+        return self._tasks[key]
+
+    def scored_tasks(self, settings: Settings, automaton: Automaton) -> Iterator[tuple[str, EvalSet, Task]]:
+        """The test words and each evaluation set, under their names in a run's `score_keys`."""
+        yield "test", EvalSet(), self.task(automaton, settings.data)
+        for name, change in sorted(settings.eval.sets.items()):
+            try:
+                task = self.task(automaton, vary(settings.data, change))
+            except InputError as error:
+                raise InputError(f"eval.sets.{name}: {error}") from None
+            yield f"sets.{name}", change, task
+
+    def pins(self, settings: Settings) -> dict[str, Pin]:
+        """By setting, everything outside the settings that the run reads."""
+        data, model = settings.data, settings.model
+        pins = {"data.file": self._file_pin(data.file)} if data.file else {}
+        for name, change in settings.eval.sets.items():
+            if change.file:
+                pins[f"eval.sets.{name}.file"] = self._file_pin(change.file)
+        if model.init:
+            pins["model.init"] = self._model_pin(model.init)
+        if model.module:
+            pins["model.module"] = self._code_pin(model.module, "model.module")
+        for index, metric in enumerate(settings.eval.metrics):
+            if ":" in metric:
+                pins[f"eval.metrics.{index}"] = self._code_pin(metric, "eval.metrics")
+        return pins
+
+    def init_matching(self, settings: Settings, automaton: Automaton) -> Matching | None:
+        names = self._names_of_model(settings.model.init) if settings.model.init else None
+        try:
+            return match_names(names, Names.of(automaton, settings.data)) if names else None
+        except InputError as error:
+            raise InputError(f"model.init: {error}") from None
+
+    def metrics_digest(self, settings: Settings) -> str:
+        metrics = settings.eval.metrics
+        return sha(*(self.code_digest(x, "eval.metrics") if ":" in x else x for x in metrics))

@@ -1,0 +1,138 @@
+"""A `StateTracker`'s settings and model: from its arguments, or from what its checkpoint describes."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from torch import nn
+
+from automata.automaton import Automaton
+from automata.errors import AutomatonNote, InputError
+from automata.loading import load, save
+from shortcuts.config.reading import validate
+from shortcuts.config.settings import Settings
+from shortcuts.data.task import Task
+from shortcuts.models.adapting import lengthened, reordered
+from shortcuts.models.architecture import Architecture
+from shortcuts.models.building import UserCode, backbone_of, build_model
+from shortcuts.models.matching import Names, match_names
+from shortcuts.models.registry import BUILT_IN, find_mixer
+from shortcuts.models.scratchpad import Scratchpad
+from shortcuts.models.sizing import architecture_for, rows
+from shortcuts.records import FORMAT
+from shortcuts.runs import Run
+from shortcuts.training import combinations, model_checks
+
+_ELSEWHERE = {
+    "model.init": "pass model=shortcuts.load_model(folder)",
+    "train.devices": "give it to the Trainer",
+    "eval.every": "give the WordDataModule batches_per_epoch",
+    "eval.validation_words": "give it to the WordDataModule",
+    "eval.test_words": "give it to the WordDataModule",
+    "eval.checkpoints": "give the Trainer a ModelCheckpoint",
+}
+
+
+def merged_settings(settings: Settings, given: Mapping[str, Mapping[str, Any] | None]) -> Settings:
+    """The data's settings, with the `model`, `train` and `eval` that a caller gave."""
+    values = settings.model_dump()
+    for section, part in given.items():
+        for name in part or {}:
+            if remedy := _ELSEWHERE.get(f"{section}.{name}"):
+                raise InputError(f"a StateTracker does not take {section}.{name}; {remedy}")
+        values[section] |= part or {}
+    merged = validate(Settings, values)
+    if merged.train.batch_size != settings.train.batch_size:
+        raise InputError("train.batch_size differs from the data's; give it to the WordDataModule alone")
+    return merged
+
+
+def is_built_in(model: nn.Module) -> bool:
+    backbone = backbone_of(model)
+    return backbone is not None and backbone.architecture.kind in BUILT_IN
+
+
+def new_model(settings: Settings, task: Task, seed: int, module: UserCode | None) -> nn.Module:
+    mixer = find_mixer(settings.model.kind, module)
+    shape = architecture_for(settings, task, mixer)
+    combinations.check_together(settings, shape, mixer, task)
+    defaults = Settings(automaton="")
+    for key, why in combinations.idle_settings(settings, mixer).items():
+        if settings.value(key) != defaults.value(key):
+            warnings.warn(f"{key} has no effect {why}", stacklevel=3)
+    return build_model(shape, seed=seed, module=module)
+
+
+def fitted_model(model: nn.Module, settings: Settings, task: Task, module: UserCode | None) -> nn.Module:
+    """A caller's module, as the task needs it. One of ours is copied if it must be reordered or lengthened."""
+    data, shape = settings.data, getattr(model, "architecture", None)
+    needed = rows(settings, data.length) + data.max_offset
+    sizes = {"symbols": len(task.automaton.symbols), "labels": len(task.names)}
+    if not isinstance(shape, Architecture):
+        whole = Architecture.model_validate(
+            sizes | {"kind": "custom", "max_length": needed, "depth": 0, "width": 1}
+        )
+        combinations.check_together(settings, whole, find_mixer("custom"), task)
+        if data.max_offset:
+            warnings.warn("data.max_offset has no effect on a model of your own", stacklevel=3)
+        return Scratchpad(model, whole.symbols, whole.labels) if data.scratchpad else model
+    for key, value in (sizes | {"scratchpad": data.scratchpad}).items():
+        if getattr(shape, key) != value:
+            raise InputError(f"the model has {key} = {getattr(shape, key)}, but this task needs {value}")
+    if folder := getattr(model, "run_folder", None):
+        run = Run(folder)
+        matching = match_names(Names.of(run.automaton, run.settings.data), Names.of(task.automaton, data))
+        for note in matching.notes:
+            warnings.warn(note, stacklevel=3)
+        model = reordered(model, matching)
+        del vars(model)["run_folder"]  # training makes it another model
+    return model if shape.compiled else lengthened(model, needed, seed=settings.seed, module=module)
+
+
+def check_model(model: nn.Module, settings: Settings, task: Task) -> None:
+    length = rows(settings, settings.data.length)
+    model_checks.refuse_leak(model, task, length)
+    model_checks.warn_if_it_cannot_count(model, task, length)
+
+
+def describe(settings: Settings, automaton: Automaton, model: nn.Module, task: str) -> dict[str, Any]:
+    """What a checkpoint needs to rebuild a tracker, in JSON types alone. It names no code to run."""
+    registered = tuple(name for name in settings.eval.metrics if ":" not in name)
+    shape = getattr(model, "architecture", None)
+    with TemporaryDirectory() as scratch:
+        save(automaton, path := Path(scratch, "automaton.json"))
+        text = path.read_text(encoding="utf-8")
+    return {
+        "format": FORMAT,
+        "settings": settings.changed({"eval.metrics": registered}).model_dump(mode="json"),
+        "automaton": text,
+        "architecture": shape.model_dump(mode="json") if isinstance(shape, Architecture) else None,
+        "task": task,
+    }
+
+
+def rebuild(
+    stored: Mapping[str, Any], model: Any, module: UserCode | None
+) -> tuple[Settings, Automaton, nn.Module]:
+    """From `describe`'s output. Code comes from the caller's `model` or `module`, and never from the file."""
+    if stored["format"] > FORMAT:
+        raise InputError(
+            f"the checkpoint has format {stored['format']}, from a later release; upgrade to open it"
+        )
+    settings = validate(Settings, stored["settings"])
+    settings = settings.changed({"eval.metrics": tuple(x for x in settings.eval.metrics if ":" not in x)})
+    with TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore", AutomatonNote)
+        (path := Path(scratch, "automaton.json")).write_text(stored["automaton"], encoding="utf-8")
+        automaton = load(path)
+    if isinstance(model, nn.Module):
+        names = Names.of(automaton, settings.data)
+        if settings.data.scratchpad and not isinstance(model, Scratchpad):
+            model = Scratchpad(model, len(names.symbols), len(names.labels))
+        return settings, automaton, model
+    if stored["architecture"] is None:
+        raise InputError("this checkpoint holds a module of your own; pass a new one as model=...")
+    shape = Architecture.model_validate(stored["architecture"])
+    return settings, automaton, build_model(shape, seed=settings.seed, module=module)

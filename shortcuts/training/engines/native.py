@@ -1,0 +1,71 @@
+"""One run on the native kernel. Its step is as short as Lightning's own overhead, so a batch is many steps."""
+
+from collections.abc import Callable
+
+import lightning.pytorch as pl
+import numpy as np
+
+from shortcuts.data.batches import Arrays
+from shortcuts.data.words import UNSCORED
+from shortcuts.models.building import backbone_of
+from shortcuts.training.native.kernel import Kernel
+from shortcuts.training.schedule import rate_factor
+from shortcuts.training.tracker import StateTracker
+
+
+def _interleaved(arrays: Arrays, symbols: int) -> Arrays:
+    """As a scratchpad feeds its model: symbol, label, symbol, ..., with targets at the symbols."""
+    count, length = arrays["symbols"].shape
+    tokens, targets = np.full((2, count, 2 * length - 1), UNSCORED)
+    tokens[:, ::2], tokens[:, 1::2] = arrays["symbols"], arrays["pad"][:, :-1] + symbols
+    targets[:, ::2] = arrays["targets"]
+    return arrays | {"symbols": tokens, "targets": targets}
+
+
+class NativeEngine(pl.LightningModule):
+    """`pause()` is asked after every step, and says whether the callbacks must have their turn."""
+
+    def __init__(self, member: StateTracker, pause: Callable[[], bool]) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.members, self.pause = [member], pause
+        backbone, optimizer = backbone_of(member.model), member.make_optimizer()
+        assert backbone
+        roles, self.shape = optimizer.roles, backbone.architecture
+        self.kernel = Kernel(
+            backbone,
+            self.shape,
+            names=[name.removeprefix("inner.") for name in roles.names],
+            hidden=roles.hidden,
+            decayed=roles.decayed,
+            moments=optimizer.moments[:, 0],
+        )
+        # A scratchpad is scored by decoding, which torch does.
+        self.logits = None if self.shape.scratchpad else self.kernel.logits
+
+    def train_dataloader(self) -> range:
+        return range(self.members[0].settings.train.steps)
+
+    def configure_optimizers(self) -> None:
+        """The kernel is its own optimiser."""
+
+    def _step(self, member: StateTracker) -> None:
+        arrays, train, optimizer = member.data.next_arrays(), member.settings.train, member.make_optimizer()
+        if self.shape.scratchpad:
+            arrays = _interleaved(arrays, self.shape.symbols)
+        member.loss_sum += self.kernel.step(
+            arrays["symbols"],
+            arrays["targets"],
+            arrays.get("offsets"),
+            rate=train.lr * rate_factor(train, optimizer.steps),
+            step=optimizer.steps,
+            clip=train.clip,
+            weight_decay=train.weight_decay,
+        )
+        member.summed_batches += 1
+        optimizer.steps += 1
+
+    def training_step(self, batch: int) -> None:
+        self._step(self.members[0])
+        while not self.pause():
+            self._step(self.members[0])

@@ -1,0 +1,138 @@
+"""The callback that keeps one run's folder: checkpoints, kept weights, and the weights at the end.
+
+Where the decay begins, a run leaves a *branch* in its sweep's `branches/`. A run with another budget and the
+same lineage would pass through that very state, and so starts there.
+"""
+
+import shutil
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import lightning.pytorch as pl
+import torch
+
+from shortcuts.config.options import Compute
+from shortcuts.models.storage import save_model
+from shortcuts.records import DamagedFile, Training
+from shortcuts.runs import Run, kept_folder, kept_steps
+from shortcuts.training.callbacks import is_solved
+from shortcuts.training.running.checkpoints import History, load_checkpoint, save_checkpoint
+from shortcuts.training.schedule import decay_start
+from shortcuts.training.tracker import StateTracker
+
+_VERSIONS = {package: version(package) for package in ("automata-shortcuts", "torch", "lightning", "numpy")}
+
+
+def _device_name(device: torch.device, compute: Compute) -> str:
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return name + ", TF32" * (compute.tf32 and device.type == "cuda") + ", Muon in bf16" * compute.muon_bf16
+
+
+class RunFolder(pl.Callback):
+    """Under DDP every rank holds one, and only rank 0 writes. A failure is kept in `error`, for this run alone."""
+
+    def __init__(
+        self, run: Run, fresh: Callable[[Run], StateTracker], compute: Compute, *, rank: int = 0
+    ) -> None:
+        self.run, self.compute, self.writes = run, compute, rank == 0
+        self.branches = run.folder.parents[1] / "branches" / run.record.lineage
+        self.branch_step = decay_start(run.settings.train) if run.record.lineage else 0
+        self.error: Exception | None = None
+        self.tracker, self.history = self._open(fresh)
+        self._saved_at = time.monotonic()
+        if self.tracker.step == 0:
+            self._keep_weights()
+
+    def _usable_branches(self) -> Iterator[tuple[int, Path, Path]]:
+        """Each one's step, file and run folder. That run must have kept the weights which this one would skip."""
+        for path in self.branches.glob("[0-9]*-*.ckpt") if self.run.record.lineage else ():
+            number, _, owner = path.stem.partition("-")
+            folder = self.run.folder.with_name(owner)
+            if number.isdecimal() and int(number) <= self.branch_step and owner != self.run.id:
+                skipped = {step for step in self.run.settings.eval.checkpoints if step <= int(number)}
+                if skipped <= set(kept_steps(folder)):
+                    yield int(number), path, folder
+
+    def _open(self, fresh: Callable[[Run], StateTracker]) -> tuple[StateTracker, History]:
+        """From the run's own checkpoint, or else the latest branch, or else the start."""
+        if self.run.checkpoint_file.exists():
+            try:
+                return (tracker := fresh(self.run)), load_checkpoint(self.run.checkpoint_file, tracker)
+            except DamagedFile as error:
+                warnings.warn(f"{error}, so the run starts again", stacklevel=1)
+        for step, path, owner in sorted(self._usable_branches(), reverse=True):
+            try:
+                history = load_checkpoint(path, tracker := fresh(self.run))
+            except DamagedFile as error:
+                warnings.warn(f"{error}, so no run continues from it", stacklevel=1)
+                continue
+            for kept in self.run.settings.eval.checkpoints if self.writes else ():
+                if kept <= step:
+                    shutil.copytree(
+                        kept_folder(owner, kept), kept_folder(self.run.folder, kept), dirs_exist_ok=True
+                    )
+            return tracker, History(history.seconds, continued_from=step)
+        return fresh(self.run), History()
+
+    @property
+    def ended(self) -> bool:
+        return is_solved(self.tracker) or self.tracker.step >= self.run.settings.train.steps
+
+    @property
+    def due(self) -> bool:
+        """Whether this step is one to save something at, whatever validation says."""
+        step = self.tracker.step
+        return step == self.branch_step or step in self.run.settings.eval.checkpoints
+
+    def _keep_weights(self) -> None:
+        if self.writes and self.tracker.step in self.run.settings.eval.checkpoints:
+            save_model(self.tracker.model, kept_folder(self.run.folder, self.tracker.step))
+
+    def save(self, path: Path | None = None) -> None:
+        """All ranks must call it."""
+        self.tracker.pool_loss()
+        if self.writes:
+            save_checkpoint(path or self.run.checkpoint_file, self.tracker, self.history)
+
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        step, validated = self.tracker.step, self.tracker.summed_batches == 0
+        if self.error or not (validated or self.due):
+            return
+        try:
+            self._keep_weights()
+            if step == self.branch_step or (step < self.branch_step and is_solved(self.tracker)):
+                self.save(self.branches / f"{step}-{self.run.id}.ckpt")
+            if (
+                validated
+                and self.writes
+                and time.monotonic() - self._saved_at >= self.compute.checkpoint_seconds
+            ):
+                save_checkpoint(self.run.checkpoint_file, self.tracker, self.history)
+                self._saved_at = time.monotonic()
+        except OSError as error:
+            self.error, trainer.should_stop = error, True
+
+    def finish(self, engine: str) -> None:
+        """Save the weights and how they came about. No failure in scoring can lose them after this."""
+        if not self.writes:
+            return
+        run, tracker = self.run, self.tracker
+        run.forget_training()
+        save_model(tracker.model, run.folder)
+        Training(
+            steps=tracker.step,
+            stopped_early=tracker.step < run.settings.train.steps,
+            trained_length=tracker.curve[-1].length,
+            seconds=self.history.seconds,
+            parameters=sum(weight.numel() for weight in tracker.model.parameters()),
+            device=_device_name(tracker.device, self.compute),
+            versions=_VERSIONS,
+            curve=tracker.curve,
+            continued_from=self.history.continued_from,
+            engine=engine,
+        ).write(run.training_file)
+        run.tidy()
