@@ -1,15 +1,16 @@
-"""Benchmark the algebra against SgpDec's recorded seconds and libsemigroups' FroidurePin.
+"""Benchmark the algebra against GAP's SgpDec and libsemigroups' FroidurePin.
 
-    python scripts/benchmark_algebra.py [--peer-t8]
+    python scripts/benchmark_algebra.py [--gap PROGRAM] [--peer-t8]
 
-Times are CPU seconds. Each case runs in a fresh process, so that its peak memory is its own. SgpDec's
-seconds were recorded on the same class of machine; FroidurePin runs here. Exits 1 if a target is missed.
+Times are CPU seconds. Each case runs in a fresh process, so that its peak memory is its own. Every ratio
+comes from two times of this run, so without SgpDec the skeleton gets none. Exits 1 if a target is missed.
 """
 
 import argparse
 import json
 import multiprocessing
 import resource
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sgpdec
 
 import automata
 
@@ -64,10 +66,40 @@ def measure(job: Callable[[Maps], Any], maps: Maps, repeats: int = 1) -> tuple[A
         return pool.apply(_timed, (job, maps, repeats))
 
 
+def find_sgpdec(named: str | None) -> tuple[str | None, str]:
+    """The GAP program that loads SgpDec, with their versions; or None, with the reason."""
+    gap = shutil.which(named or "gap")
+    if gap is None:
+        return None, f"no program {named or 'gap'!r} was found"
+    version = sgpdec.version(gap)
+    if version is None:
+        return None, f"{gap} cannot load the SgpDec package"
+    return gap, version
+
+
+def time_skeleton(case: dict[str, Any], gap: str | None) -> tuple[bool, str]:
+    """Whether the case passes, and its line. Without GAP only the levels are judged, by the recorded ones."""
+    found, seconds, _ = measure(levels, case["generators"], 3)
+    line = f"{case['name']:<20}{seconds:7.3f} s"
+    if found != case["holonomy"]["levels"]:
+        return False, f"{line}, but the levels differ from the recorded ones"
+    if gap is None:
+        return True, f"{line}, with the recorded levels; no ratio"
+    their_levels, theirs = sgpdec.timed_levels(gap, case["generators"])
+    if found != their_levels:
+        return False, f"{line}, but the levels differ: ours are {found}, and SgpDec's {their_levels}"
+    line += f" against {theirs:.1f} s, with the same levels: {theirs / seconds:,.0f} times"
+    return theirs >= 100 * seconds, line
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer-t8", action="store_true", help="also list T8 with FroidurePin (3 GB)")
+    parser.add_argument("--gap", metavar="PROGRAM", help="a GAP that has SgpDec (default: gap, on the PATH)")
     options = parser.parse_args()
+    gap, about_gap = find_sgpdec(options.gap)
+    if options.gap and gap is None:
+        parser.error(f"--gap: {about_gap}. Name a GAP that has SgpDec, or leave the option out.")
     cases = {case["name"]: case for case in map(json.loads, LADDER.read_text().splitlines())}
     outcomes = []
 
@@ -75,12 +107,14 @@ def main() -> None:
         outcomes.append(met)
         print(f"  {'ok    ' if met else 'MISSED'} {text}", flush=True)
 
-    print("Skeleton(...).levels: at least 100 times faster than SgpDec")
+    if gap:
+        print(f"Skeleton(...).levels: at least 100 times faster than {about_gap}", flush=True)
+    else:
+        print(f"Skeleton(...).levels: SgpDec is NOT TIMED, because {about_gap}.")
+        print("  The target of 100 times its speed is unchecked. To check it, give --gap a GAP with SgpDec.")
+        print(f"  The seconds in {LADDER.name} are another machine's: quote no ratio against them.")
     for name in ("T11", "cerny_11", "gridworld_60"):
-        found, seconds, _ = measure(levels, cases[name]["generators"], 3)
-        theirs = cases[name]["sgpdec_cpu_s"]
-        met = found == cases[name]["holonomy"]["levels"] and theirs >= 100 * seconds
-        report(met, f"{name:<20}{seconds:7.3f} s against {theirs:.1f} s: {theirs / seconds:,.0f} times")
+        report(*time_skeleton(cases[name], gap))
     print("A holonomy cascade that emulates from every state: within 60 s and 2 GB")
     for name, case in cases.items():
         works, seconds, peak = measure(emulates, case["generators"])
