@@ -9,6 +9,7 @@ model: {width: 256, heads: 8}
 train: {steps: 30000, batch_size: 256, lr: 2e-3, stop_metric: sequence_accuracy, stop_at: 0.97}
 eval: {every: 500}
 report: {metric: sequence_accuracy, threshold: 0.9}
+compute: {tf32: true, muon_bf16: true, workers_per_gpu: 2}
 cases:
   - {model.kind: transformer}
   - {model.kind: linear, model.negative_eigenvalues: false}

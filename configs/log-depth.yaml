@@ -10,6 +10,7 @@ model: {width: 512, heads: 8}
 train: {steps: 100000, batch_size: 64, lr: 1e-3}
 eval: {every: 500}
 report: {metric: worst_accuracy, threshold: 0.95}
+compute: {tf32: true, muon_bf16: true}
 grid:
   model.shared_layers: [false, true]
   model.depth: [6, 9, 12, 15, 18, 21]

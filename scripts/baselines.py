@@ -1,9 +1,9 @@
-"""The two baselines of benchmark_sweeps.py. Each trains its seeds one after another, on all cores or one GPU.
+"""The two baselines of benchmark_sweeps.py. Each trains the given seeds one after another, on the CPU or one GPU.
 
 They train the same shape with the same batch, steps and optimiser as the toolkit, and do nothing else:
 no validation, logging, checkpoint or report.
 
-usage: python scripts/baselines.py {gpt2,plain} JOB_AS_JSON
+usage: python scripts/baselines.py {gpt2,plain} JOB_AS_JSON SEED...
 """
 
 import json
@@ -111,6 +111,6 @@ def plain(job: SimpleNamespace, seed: int) -> None:
 if __name__ == "__main__":
     job = SimpleNamespace(**json.loads(sys.argv[2]))
     job.table = automata.load(job.automaton).table
-    for seed in range(job.seeds):
+    for seed in map(int, sys.argv[3:]):
         torch.manual_seed(seed)
         {"gpt2": gpt2, "plain": plain}[sys.argv[1]](job, seed)

@@ -1,11 +1,10 @@
 """Finished runs per hour: whole sweeps, start-up included, against the two baselines. Use an idle machine.
 
-usage: python scripts/benchmark_sweeps.py [small] [large] [data] [planning] [recipe] [gpu]
+usage: python scripts/benchmark_sweeps.py [small] [medium] [large] [data] [planning] [recipe] [gpu]
 
-`gpu` first checks every GPU option against the plain float32 path, then times each on the paper's model.
+`gpu` first checks the whole GPU path against the CPU (see check_devices.py), then times it on the paper's model.
 """
 
-import csv
 import json
 import os
 import statistics
@@ -18,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import check_devices
 import numpy as np
 import torch
 from baselines import table_loop
@@ -26,7 +26,7 @@ import automata
 from shortcuts.config.settings import Data
 from shortcuts.data.batches import make_block, steps_per_block
 from shortcuts.data.task import Task
-from shortcuts.runs import read_sweep
+from shortcuts.runs import Run, read_sweep
 from shortcuts.sweeps.machine import cores
 
 os.environ.pop("OMP_NUM_THREADS", None)  # the baselines get every core
@@ -34,12 +34,18 @@ os.environ |= {
     "WANDB_MODE": "offline",
     "WANDB_ERROR_REPORTING": "false",
     "WANDB_BASE_URL": "http://127.0.0.1:18099",
+    "WANDB_X_DISABLE_STATS": "true",
+    "WANDB_X_DISABLE_META": "true",
+    "WANDB_X_DISABLE_MACHINE_INFO": "true",
+    "WANDB_X_STATS_COREWEAVE_METADATA_BASE_URL": "http://127.0.0.1:18099",
 }
 
 COMMON = {"automaton": "A5", "heads": 4, "lr": 0.001, "gpt2_activation": "relu"}
 JOBS = {
     "small": COMMON
     | {"width": 32, "mlp_width": 128, "depth": 2, "length": 16, "batch": 64, "seeds": 8, "steps": 2000},
+    "medium": COMMON
+    | {"width": 64, "mlp_width": 256, "depth": 4, "length": 64, "batch": 16, "seeds": 4, "steps": 1000},
     "large": COMMON
     | {"width": 128, "mlp_width": 512, "depth": 4, "length": 100, "batch": 16, "seeds": 2, "steps": 600},
     "paper": COMMON
@@ -86,31 +92,72 @@ def config_of(job: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def race(name: str, home: Path, variants: dict[str, dict[str, Any]]) -> None:
-    job, script = JOBS[name], Path(__file__).with_name("baselines.py")
-    print(f"{name}: {job}", flush=True)
-    baselines = {kind: timed(script, kind, json.dumps(job)) for kind in ("gpt2", "plain")}
-    for kind, seconds in baselines.items():
-        print(f"  {kind}: {seconds:.1f} s, {3600 * job['seeds'] / seconds:.0f} runs per hour", flush=True)
-    weights = (
-        job["depth"] * job["width"] * (4 * job["width"] + 2 * job["mlp_width"] + 2 * job["length"])
-        + 60 * job["width"]
+def baseline(kind: str, job: dict[str, Any], processes: int) -> float:
+    """One process takes every core. Several take one core each, and share out the seeds."""
+    command = [sys.executable, str(Path(__file__).with_name("baselines.py")), kind, json.dumps(job)]
+    environment = os.environ | ({"OMP_NUM_THREADS": "1"} if processes > 1 else {})
+    shares = [list(map(str, range(first, job["seeds"], processes))) for first in range(processes)]
+    with tempfile.TemporaryFile("w+") as log:
+        began = time.perf_counter()
+        started = [
+            subprocess.Popen(command + x, env=environment, stdout=log, stderr=log) for x in shares if x
+        ]
+        statuses = [process.wait() for process in started]
+        if any(statuses):
+            log.seek(0)
+            sys.exit(log.read())
+        return time.perf_counter() - began
+
+
+def model_operations(job: dict[str, Any]) -> float:
+    """The floating-point operations of a job's matrix products. Causal attention counts its lower half."""
+    layer = job["width"] * (4 * job["width"] + 2 * job["mlp_width"] + job["length"] + 1)
+    return (
+        6
+        * (job["depth"] * layer + 60 * job["width"])
+        * job["batch"]
+        * job["length"]
+        * job["steps"]
+        * job["seeds"]
     )
-    operations = 6 * weights * job["batch"] * job["length"] * job["steps"] * job["seeds"]
+
+
+def race(name: str, home: Path, variants: dict[str, dict[str, Any]], *, on_gpu: bool = False) -> None:
+    job, baselines = JOBS[name], {}
+    print(f"{name}: {job}", flush=True)
+    forms = {"in turn": 1, "side by side": min(4 if on_gpu else cores(), job["seeds"])}
+    for kind in ("gpt2", "plain"):
+        for form, processes in forms.items():
+            baselines[kind, form] = baseline(kind, job, processes)
+            print(f"  {kind}, {form}: {baselines[kind, form]:.1f} s", flush=True)
+    rate = None if on_gpu else max(product_rates().values())
     for variant, extra in variants.items():
         seconds, folder = sweep(config_of(job) | extra, home)
-        training = sum(run.result().seconds for run in read_sweep(folder).runs)
-        ratios = ", ".join(f"{other / seconds:.2f} x {kind}" for kind, other in baselines.items())
+        results = [run.result() for run in read_sweep(folder).runs]
+        training = sum(result.seconds for result in results)
+        achieved = model_operations(job) / seconds / 1e9
         print(
-            f"  {variant}: {seconds:.1f} s, {3600 * job['seeds'] / seconds:.0f} runs per hour; {ratios}; "
-            f"{1000 * training / job['seeds'] / job['steps']:.2f} ms per step and worker; "
-            f"{operations / seconds / 1e9:.0f} GFLOP/s",
+            f"  {variant} ({results[0].engine}): {seconds:.1f} s, {3600 * job['seeds'] / seconds:.0f} runs per hour; "
+            f"{baselines['gpt2', 'in turn'] / seconds:.2f} x GPT-2 in turn, "
+            f"{min(baselines.values()) / seconds:.2f} x the best baseline; "
+            f"{training:.1f} s of training over all workers; {achieved:.0f} GFLOP/s"
+            + (f", {achieved / rate:.0%} of {rate:.0f}" if rate else ""),
             flush=True,
         )
 
 
 def best(work: Callable[[], object], number: int) -> float:
     return min(timeit.repeat(work, number=number, repeat=7)) / number
+
+
+def product_rates() -> dict[str, float]:
+    """The machine's GFLOP/s on a large matrix product, on all cores."""
+    x = torch.randn(2048, 2048)
+    products = {"torch.mm": lambda: x @ x}
+    if hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+        products["oneDNN"] = lambda: torch.ops.mkldnn._linear_pointwise(x, x, None, "none", [], "")
+    torch.set_num_threads(cores())
+    return {name: 2 * 2048**3 / best(product, 2) / 1e9 for name, product in products.items()}
 
 
 def data(home: Path) -> None:
@@ -122,13 +169,7 @@ def data(home: Path) -> None:
         print(
             f"data, length {length}, batch 64: {1e6 * ours:.1f} us a batch, {loop / ours:.1f} x the table loop"
         )
-    x = torch.randn(2048, 2048)
-    products = {"torch.mm": lambda: x @ x}
-    if hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-        products["oneDNN"] = lambda: torch.ops.mkldnn._linear_pointwise(x, x, None, "none", [], "")
-    torch.set_num_threads(cores())
-    for name, product in products.items():
-        rate = 2 * 2048**3 / best(product, 2) / 1e9
+    for name, rate in product_rates().items():
         print(f"matrix products, {cores()} threads, {name}: {rate:.0f} GFLOP/s")
 
 
@@ -145,70 +186,90 @@ def planning(home: Path) -> None:
     print(f"planning 10,000 runs: {sweep({'grid': grid}, home, '--dry-run')[0]:.1f} s")
     for index in range(10_000):
         (copy := folder / "runs" / f"{index:012}").mkdir()
-        for path in (finished.settings_file, finished.result_file):
+        for path in (
+            finished.settings_file,
+            finished.result_file,
+            finished.weights_file,
+            finished.folder / "model.json",
+        ):
             os.link(path, copy / path.name)
     print(f"status of 10,000 finished runs: {timed('-m', 'shortcuts', 'status', folder):.1f} s")
 
 
-def recipe(home: Path) -> None:
-    """Time to 99% token accuracy. The seeds are not those that the defaults were tuned on."""
-    recipes = {
-        "default": {},
-        "AdamW, default rate and schedule": {"optimizer": "adamw", "steps": 4000},
-        "plain AdamW": {
-            "optimizer": "adamw",
-            "lr": 1e-3,
-            "weight_decay": 0.01,
-            "warmup": 0,
-            "decay": "none",
-            "clip": None,
-            "steps": 8000,
-        },
+RECIPE_TASKS = {"gridworld:n=9": 24, "S3:alphabet=minimal": 12, "A5:alphabet=minimal": 12}
+PLAIN_ADAMW = {"optimizer": "adamw", "weight_decay": 0.01, "warmup": 0, "decay": "none", "clip": None}
+
+
+def until_99(home: Path, train: dict[str, Any], cases: list[dict[str, Any]], seeds: str) -> list[Run]:
+    config = {
+        "model": {"width": 32},
+        "train": train | {"stop_metric": "token_accuracy"},
+        "eval": {"every": 50},
+        "cases": cases,
+        "grid": {"seed": seeds},
+        "wandb": {"mode": "disabled"},
     }
-    tasks = {"gridworld:n=9": 24, "S3:alphabet=minimal": 12, "A5:alphabet=minimal": 12}
-    for name, train in recipes.items():
-        config = {
-            "model": {"width": 32},
-            "train": train | {"stop_metric": "token_accuracy"},
-            "eval": {"every": 50},
-            "cases": [{"automaton": automaton, "data.length": length} for automaton, length in tasks.items()],
-            "grid": {"seed": "10..13"},
-            "compute": {"stack": 1},
-        }
-        runs = read_sweep(sweep(config, home)[1]).runs
-        for automaton in tasks:
-            results = [run.result() for run in runs if run.settings.automaton == automaton]
-            steps = sorted(
-                result.steps if result.curve[-1].token_accuracy >= 0.99 else np.inf for result in results
+    return read_sweep(sweep(config, home)[1]).runs
+
+
+def steps_to_99(run: Run) -> float:
+    result = run.result()
+    return result.steps if result.curve[-1].token_accuracy >= 0.99 else np.inf
+
+
+def tuned_cases(home: Path, train: dict[str, Any], tasks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each task with the rate that did best on validation words, for a seed that is not reported."""
+    cases = [task | {"train.lr": rate} for task in tasks for rate in (1e-3, 3e-3, 1e-2, 3e-2)]
+    runs, tuned = until_99(home, train, cases, "0..0"), []
+    for task in tasks:
+        own = [run for run in runs if run.settings.automaton == task["automaton"]]
+        chosen = min(own, key=lambda run: (steps_to_99(run), -run.result().curve[-1].token_accuracy))
+        tuned.append(task | {"train.lr": chosen.settings.train.lr})
+    return tuned
+
+
+def recipe(home: Path) -> None:
+    """Steps to 99% token accuracy. The seeds are not those that any rate was tuned on."""
+    tasks = [{"automaton": automaton, "data.length": length} for automaton, length in RECIPE_TASKS.items()]
+    plain = PLAIN_ADAMW | {"steps": 8000}
+    recipes = {
+        "default": ({}, tasks),
+        "AdamW, default rate and schedule": ({"optimizer": "adamw", "steps": 4000}, tasks),
+        "plain AdamW, tuned rate": (plain, tuned_cases(home, plain, tasks)),
+    }
+    for name, (train, cases) in recipes.items():
+        runs = until_99(home, train, cases, "10..13")
+        for automaton in RECIPE_TASKS:
+            own = [run for run in runs if run.settings.automaton == automaton]
+            seconds = statistics.median(run.result().seconds for run in own)
+            print(
+                f"{name}, {automaton}, rate {own[0].settings.train.lr}: "
+                f"steps to 99% {sorted(map(steps_to_99, own))}; median {seconds:.1f} s",
+                flush=True,
             )
-            seconds = statistics.median(result.seconds for result in results)
-            print(f"{name}, {automaton}: steps to 99% {steps}; median {seconds:.1f} s", flush=True)
 
 
 def gpu(home: Path) -> None:
     if not torch.cuda.is_available():
         sys.exit("torch sees no GPU")
     print(torch.cuda.get_device_name())
+    check_devices.check("cuda", home)
+    bf16 = {"train.precision": "bf16"}
     variants = {
         "alone": {"compute.stack": 1},
         "stacked": {},
-        "bf16": {"train.precision": "bf16"},
-        "bf16, compiled": {"train.precision": "bf16", "compute.compile": "kernels"},
-        "bf16, CUDA graphs": {"train.precision": "bf16", "compute.compile": "graphs"},
+        "TF32": {"compute.tf32": True},
+        "bf16": bf16,
+        "bf16, 2 workers": bf16 | {"compute.workers_per_gpu": 2},
+        "bf16, compiled": bf16 | {"compute.compile": "kernels"},
+        "bf16, CUDA graphs": bf16 | {"compute.compile": "graphs"},
     }
-    check, losses = config_of(JOBS["small"] | {"seeds": 3, "steps": 50}), {}
-    for variant, extra in ({"cpu": {"compute.device": "cpu"}} | variants).items():
-        with (sweep(check | extra, home)[1] / "results.csv").open(encoding="utf-8-sig") as file:
-            losses[variant] = np.array([float(row["loss"]) for row in csv.DictReader(file)])
-        error = np.abs(losses[variant] / losses["cpu"] - 1).max()
-        print(f"check, {variant}: the loss differs from the CPU's by {error:.1e}", flush=True)
-        if error > (0.03 if "bf16" in variant else 0.003):
-            sys.exit("that is more than rounding explains")
-    race("paper", home, variants)
+    race("paper", home, variants, on_gpu=True)
 
 
 PARTS = {
-    "small": lambda home: race("small", home, {"sweep": {}, "sweep, unstacked": {"compute.stack": 1}}),
+    "small": lambda home: race("small", home, {"sweep": {}, "sweep on torch": {"compute.engine": "torch"}}),
+    "medium": lambda home: race("medium", home, {"sweep": {}}),
     "large": lambda home: race("large", home, {"sweep": {}}),
     "data": data,
     "planning": planning,
@@ -218,5 +279,5 @@ PARTS = {
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ["small", "large", "data", "planning"]:
+        for part in sys.argv[1:] or ["small", "medium", "large", "data", "planning"]:
             PARTS[part](Path(scratch))

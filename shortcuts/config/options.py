@@ -30,7 +30,7 @@ class Compute(Section):
     tf32: bool = False
     """Let a GPU's tensor cores multiply float32 numbers in TF32 during training. Scoring stays in float32."""
     muon_bf16: bool = False
-    """Do Muon's Newton-Schulz steps in bf16, as `torch.optim.Muon` does."""
+    """On a GPU, do Muon's Newton-Schulz steps in bf16, as `torch.optim.Muon` does."""
     checkpoint_seconds: Annotated[Real, Field(ge=0)] = 60.0
     """Write a checkpoint at the first validation after this long."""
     stall_minutes: Annotated[Real, Field(gt=0)] = 120.0

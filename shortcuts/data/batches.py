@@ -17,7 +17,7 @@ _BLOCK_WORDS = 1024  # long words still come many at a time, as the cost of a bl
 
 
 @dataclass(frozen=True)
-class Block:
+class BatchBlock:
     """The batches of several steps, made at once. Arrays have a leading axis of steps."""
 
     arrays: Arrays
@@ -57,11 +57,11 @@ def training_arrays(task: Task, words: Words, rng: np.random.Generator) -> Array
     return arrays
 
 
-def make_block(task: Task, batch_size: int, *, seed: int, index: int, rank: int = 0) -> Block:
+def make_block(task: Task, batch_size: int, *, seed: int, index: int, rank: int = 0) -> BatchBlock:
     steps, rng = steps_per_block(task, batch_size), stream(seed, "train", index, rank)
     arrays = training_arrays(task, task.draw(rng, steps * batch_size), rng)
     shaped = {name: array.reshape(steps, batch_size, *array.shape[1:]) for name, array in arrays.items()}
-    return Block(shaped, rng.random(steps).tolist())
+    return BatchBlock(shaped, rng.random(steps).tolist())
 
 
 class Batches:
@@ -69,7 +69,7 @@ class Batches:
 
     def __init__(self, task: Task, batch_size: int, *, seed: int, rank: int = 0) -> None:
         self.task, self.batch_size, self.seed, self.rank = task, batch_size, seed, rank
-        self._block: tuple[int, Block] | None = None
+        self._block: tuple[int, BatchBlock] | None = None
 
     def _length(self, share: float, longest: int) -> int:
         least = min(self.task.data.min_length or longest, longest)

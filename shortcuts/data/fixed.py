@@ -48,7 +48,8 @@ class FixedWords:
                 raise InputError(
                     f"{path} multiplies in the other order: its targets are the products of the symbols from "
                     f"right to left, where {automaton.name} goes from left to right; name the group as the "
-                    "file's maker numbered it (docs/catalogue.md has the order), or write the file anew with `shortcuts sample`"
+                    "file's maker numbered it (docs/catalogue.md has the order), or write the file anew "
+                    "with `shortcuts sample`"
                 )
             row, position = np.argwhere(wrong)[0]
             raise InputError(

@@ -23,7 +23,7 @@ from shortcuts.training.evaluation import score_set
 from shortcuts.training.native.building import NativeUnavailable, library_path
 from shortcuts.training.running.distributed import train_across_devices
 from shortcuts.training.running.fitting import train_stack
-from shortcuts.training.running.opening import Inputs, opened_inputs
+from shortcuts.training.running.opening import JobInputs, opened_inputs
 from shortcuts.training.running.pacing import Hooks
 from shortcuts.training.subjects import Subject
 from shortcuts.training.tracking import WandbLog
@@ -77,7 +77,7 @@ class _Execution:
             if self.stop_requested():
                 raise _Stopped
 
-    def _score(self, run: Run, inputs: Inputs) -> None:
+    def _score(self, run: Run, inputs: JobInputs) -> None:
         """Score the stored weights on whatever the settings ask for and the folder lacks."""
         settings, self._asked_at = inputs.settings(run), time.monotonic()
         sets = {"test": EvalSet()} | {f"sets.{name}": change for name, change in settings.eval.sets.items()}
@@ -96,7 +96,7 @@ class _Execution:
         self.log.end(run)
         return None
 
-    def _train(self, runs: list[Run], inputs: Inputs) -> None:
+    def _train(self, runs: list[Run], inputs: JobInputs) -> None:
         def on_trained(run: Run, error: Exception | None) -> None:
             return self.fail(run, error) if error else self._score(run, inputs)
 

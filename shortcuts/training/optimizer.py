@@ -89,7 +89,9 @@ class MuonAdamW(torch.optim.Optimizer):
         parts = gradient.split([size for _, size in self.groups], dim=1)
         for (shape, _), part in zip(self.groups, parts, strict=True):
             # 0.2 * sqrt(longer side) gives AdamW's typical step (Liu et al., arXiv 2502.16982).
-            direction = orthogonalise(part.reshape(-1, *shape), bf16=self.bf16).reshape(part.shape)
+            direction = orthogonalise(part.reshape(-1, *shape), bf16=self.bf16 and not part.is_cpu).reshape(
+                part.shape
+            )
             torch.mul(direction.to(part.dtype), 0.2 * max(shape) ** 0.5, out=part)
 
     def _adamw(self, gradient: Tensor, mean: Tensor, square: Tensor) -> None:

@@ -8,7 +8,7 @@ from shortcuts.data.checks import check_task
 from shortcuts.data.task import check_symbols
 from shortcuts.models.architecture import read_architecture
 from shortcuts.models.sizing import longest_length, rows, scored_rows
-from shortcuts.sweeps.planning.inputs import Inputs
+from shortcuts.sweeps.planning.inputs import SweepInputs
 from shortcuts.sweeps.planning.planner import Planned
 from shortcuts.training import combinations
 from shortcuts.training.metrics import check_metric_names
@@ -76,7 +76,7 @@ def _check_init(run: Planned) -> None:
 class Checker:
     """Remembers what runs share, so that a large grid checks each task and each user's model once."""
 
-    def __init__(self, inputs: Inputs, memory: float) -> None:
+    def __init__(self, inputs: SweepInputs, memory: float) -> None:
         self.inputs, self.memory = inputs, memory
         self._task_notes: dict[str, list[str]] = {}
         self._causal: set[str] = set()

@@ -11,7 +11,7 @@ from shortcuts.config.settings import Eval
 from shortcuts.records import Record
 from shortcuts.runs import Run, begun_runs, kept_steps
 from shortcuts.sweeps.planning.checking import Checker, check_words, machine_memory
-from shortcuts.sweeps.planning.inputs import Inputs
+from shortcuts.sweeps.planning.inputs import SweepInputs
 from shortcuts.sweeps.planning.planner import Planned, Planner
 from shortcuts.sweeps.planning.resolving import Resolver
 from shortcuts.sweeps.planning.upgrading import Upgrader
@@ -117,7 +117,7 @@ def _join_to_folder(runs: list[Planned], planner: Planner, folder: Path, notes: 
 
 def plan_runs(sweep: Sweep, folder: Path) -> Planning:
     """The sweep's runs in the grid's order, each once. Warnings about them are issued here."""
-    inputs, resolver = Inputs(), Resolver(sweep.folders)
+    inputs, resolver = SweepInputs(), Resolver(sweep.folders)
     planner = Planner(inputs)
     checker = Checker(inputs, max(machine_memory(), 1e9 * (sweep.options.slurm.memory_gb or 0)))
     resolved = [resolver.resolve(values) for values in sweep.runs]

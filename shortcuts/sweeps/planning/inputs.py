@@ -32,7 +32,7 @@ def _names_of_model(folder: str) -> Names | None:
     return Names.of(run.automaton, run.settings.data)
 
 
-class Inputs:
+class SweepInputs:
     def __init__(self) -> None:
         self.content = cache(lambda path: sha(Path(path).read_bytes()))
         self.bundle, self.mixer = cache(Bundle.gather), cache(self._mixer)

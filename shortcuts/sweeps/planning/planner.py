@@ -15,7 +15,7 @@ from shortcuts.models.matching import Matching
 from shortcuts.models.registry import Mixer
 from shortcuts.models.sizing import Size, architecture_for
 from shortcuts.records import Record
-from shortcuts.sweeps.planning.inputs import Inputs
+from shortcuts.sweeps.planning.inputs import SweepInputs
 from shortcuts.training import combinations
 from shortcuts.training.schedule import warmup_steps
 
@@ -63,7 +63,7 @@ def _corrections(settings: Settings, task: Task, causal: bool, matching: Matchin
 
 
 class Planner:
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: SweepInputs) -> None:
         self.inputs = inputs
         # A setting that acts at one depth or length stays at all of them, so that its series stays whole.
         self.acting: set[tuple[str, Any]] = set()

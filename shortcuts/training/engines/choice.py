@@ -16,7 +16,6 @@ def native_obstacle(
         f"model.kind is {shape.kind}, and the native engine has only the transformer": not mixer.native,
         f"the device is {device}, and the native engine runs on the CPU": device != "cpu",
         "train.precision is bf16, and the native engine has only float32": settings.train.precision == "bf16",
-        "compute.muon_bf16 is set, and the native engine has only float32": compute.muon_bf16,
         "train.devices is above 1, and the native engine has no DDP": settings.train.devices > 1,
         "compute.compile is on, which is for the torch engine": compute.compile != "off",
     }

@@ -18,7 +18,7 @@ from shortcuts.training.engines.compiling import compiled_loss
 from shortcuts.training.engines.native import NativeEngine
 from shortcuts.training.engines.stacked import StackedEngine
 from shortcuts.training.running.folder import RunFolder
-from shortcuts.training.running.opening import Inputs
+from shortcuts.training.running.opening import JobInputs
 from shortcuts.training.running.pacing import Hooks, Pace, RunLogger, validate
 
 
@@ -101,7 +101,7 @@ def _close(folder: RunFolder, compute: Compute, hooks: Hooks) -> None:
 
 
 def train_stack(
-    runs: Sequence[Run], inputs: Inputs, compute: Compute, hooks: Hooks, *, rank: int = 0
+    runs: Sequence[Run], inputs: JobInputs, compute: Compute, hooks: Hooks, *, rank: int = 0
 ) -> None:
     """Train until every run has ended, or until a stop is requested, which saves those that have not.
 

@@ -28,8 +28,10 @@ _VERSIONS = {package: version(package) for package in ("automata-shortcuts", "to
 
 
 def _device_name(device: torch.device, compute: Compute) -> str:
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    return name + ", TF32" * (compute.tf32 and device.type == "cuda") + ", Muon in bf16" * compute.muon_bf16
+    if device.type != "cuda":
+        return device.type
+    options = {"TF32": compute.tf32, "Muon in bf16": compute.muon_bf16}
+    return ", ".join([torch.cuda.get_device_name(device), *(name for name, on in options.items() if on)])
 
 
 class RunFolder(pl.Callback):

@@ -39,7 +39,7 @@ def _task(automaton: Path, data: str) -> Task:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class JobInputs:
     """What the runs of one job share. Paths lead to the pinned copies."""
 
     task: Task
@@ -73,7 +73,7 @@ class Inputs:
 
 
 @contextmanager
-def opened_inputs(run: Run, automaton: Path) -> Iterator[Inputs]:
+def opened_inputs(run: Run, automaton: Path) -> Iterator[JobInputs]:
     """A user's pinned code is importable within the block."""
     settings = run.settings
     paths: dict[str, object] = {"eval.sets": {name: own_set(run, name) for name in settings.eval.sets}}
@@ -91,4 +91,4 @@ def opened_inputs(run: Run, automaton: Path) -> Iterator[Inputs]:
             metrics |= (
                 {metric_name(name): code(f"eval.metrics.{index}")} if ":" in name else find_metrics([name])
             )
-        yield Inputs(task, paths, code("model.module") if settings.model.module else None, metrics)
+        yield JobInputs(task, paths, code("model.module") if settings.model.module else None, metrics)
