@@ -64,6 +64,8 @@ class Record(Stored):
     inputs: dict[str, str] = {}  # by setting, its pinned copy's place in the sweep's `inputs/`
     init_order: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # `model.init`'s symbols and labels
     first_release: FirstRelease | None = None
+    name: str = ""  # its case's, which labels its series. It plays no part in the id
+    recipe: str = ""  # the one that was expanded into its settings; empty for `default`
 
 
 class Quotient(BaseModel):
@@ -130,6 +132,9 @@ class Training(Stored):
     curve: list[Point]
     continued_from: int | None = None  # the step at which it took over from a run with another budget
     engine: str = "torch"
+    validation: Point | None = (
+        None  # of the final weights at data.length, if the curve's last point is not that
+    )
 
 
 class StoredScores(Stored):
@@ -163,7 +168,9 @@ class Plan(Stored):
 
     name: str
     report: Solving = Solving()
-    runs: list[Record]
+    runs: list[Record]  # under a search, those that it has asked for so far
+    tune: list[str] = []  # the dotted keys in which the runs that compete for selection differ
+    search: dict[str, list[int]] = {}  # the values that a search chooses among, rising, by dotted key
 
     def write(self, path: Path) -> None:
         short = self.model_dump_json(exclude_defaults=True)

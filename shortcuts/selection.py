@@ -1,0 +1,139 @@
+"""Choosing among the values that `tune` trained. It reads validation scores alone, and imports no torch.
+
+A *contest* is all the runs that differ only in their seed and in the tuned settings. A *candidate* is those of
+them that share the tuned values. Each contest selects one candidate, with all its seeds.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from automata.errors import InputError
+from shortcuts.config.identity import MEASUREMENTS, POINTERS
+from shortcuts.config.settings import Settings
+from shortcuts.records import Point, Record, Training
+from shortcuts.runs import Run
+
+
+def last_validation(training: Training) -> Point | None:
+    """That of the final weights. It is at less than `data.length` only if a curriculum ended short."""
+    return training.validation or (training.curve[-1] if training.curve else None)
+
+
+def validation_accuracy(result: Training, settings: Settings, metric: str) -> float | None:
+    """The final weights' `metric` on validation words of `data.length`. `result` may be a `Result`.
+
+    If the last validation was on shorter words, the positions that it lacks count as wrong: `token_accuracy`
+    shrinks in proportion, and the other metrics are 0. The answer is None for a next-symbol run, which is
+    judged by its loss, and where the metric was not scored or is NaN.
+    """
+    point = last_validation(result)
+    if point is None or settings.data.objective == "next_symbol":
+        return None
+    accuracy = getattr(point, metric)
+    if accuracy is None or math.isnan(accuracy):
+        return None
+    if point.length >= settings.data.length:
+        return accuracy
+    return accuracy * point.length / settings.data.length if metric == "token_accuracy" else 0.0
+
+
+def _values(settings: Settings) -> dict[str, object]:
+    sections = settings.model_dump(mode="json", exclude={"automaton", "seed"})
+    return {
+        f"{section}.{name}": value for section, group in sections.items() for name, value in group.items()
+    }
+
+
+def contest_key(record: Record, tune: Collection[str]) -> str:
+    """Equal for the runs of one contest."""
+    ignored, task = {*tune, *MEASUREMENTS}, ""
+    if not set(tune) & set(POINTERS):  # the task's hash has the files' content, wherever they lie
+        ignored, task = ignored | set(POINTERS), record.task
+    shared = {key: value for key, value in _values(record.settings).items() if key not in ignored}
+    return json.dumps([record.digest, task, shared], sort_keys=True)
+
+
+def candidate_key(record: Record, tune: Collection[str]) -> str:
+    """Within a contest, equal for the seeds of one candidate."""
+    values = _values(record.settings)
+    return json.dumps([values.get(key) for key in sorted(tune)], sort_keys=True)
+
+
+@dataclass(frozen=True)
+class _Score:
+    accuracy: float
+    length: int
+    steps: int
+    loss: float
+
+
+def _score(run: Run, metric: str) -> _Score | None:
+    """None for a run that failed, has not ended, or has no finite loss."""
+    try:
+        result = None if run.lost_its_weights() else run.result()
+    except (InputError, OSError):
+        return None
+    point = last_validation(result) if result else None
+    if result is None or point is None or not math.isfinite(point.loss):
+        return None
+    accuracy = validation_accuracy(result, run.settings, metric) or 0.0
+    return _Score(accuracy, point.length, result.steps, point.loss)
+
+
+def _merit(seeds: Sequence[Run], metric: str) -> tuple[float, ...]:
+    """Greater is better. Sums rank as means do when a seed without a score counts as 0."""
+    scores = [score for run in seeds if (score := _score(run, metric))]
+    accuracy = round(math.fsum(score.accuracy for score in scores), 12)
+    length, loss = sum(score.length for score in scores), math.fsum(score.loss for score in scores)
+    if seeds[0].settings.data.objective == "next_symbol":
+        return len(scores), length, -loss
+    return accuracy, len(scores), length, -sum(score.steps for score in scores), -loss
+
+
+def _winner(contest: Sequence[Run], tune: Collection[str], metric: str) -> str:
+    candidates: dict[str, dict[int, Run]] = defaultdict(dict)
+    for run in contest:
+        candidates[candidate_key(run.record, tune)].setdefault(run.settings.seed, run)
+    if len(candidates) == 1:
+        return next(iter(candidates))
+    return max(sorted(candidates), key=lambda key: _merit(list(candidates[key].values()), metric))
+
+
+def selected_ids(
+    runs: Iterable[Run], tune: Collection[str], metric: str, *, planned: Collection[str] = ()
+) -> set[str]:
+    """The ids of the runs whose tuned values are the best of their contest. With no `tune`, that is all of them.
+
+    The best candidate has the highest mean `validation_accuracy` over the contest's seeds, in which a run that
+    failed, diverged or has not ended counts as 0. Ties go to more seeds with a score, then to the longer words
+    reached by a curriculum, fewer steps, and the lower validation loss. Next-symbol runs go by their seeds with
+    a score, the length reached, and the mean validation loss. The order of `runs` plays no part.
+
+    Every contest selects a candidate, even if none has a result. So while any run of a contest is still to
+    come, selected or not, its choice is provisional; `contest_key` tells which runs those are.
+
+    Parameters
+    ----------
+    runs
+        Those of one sweep folder or several, each once, finished or not.
+    tune
+        `Plan.tune`.
+    metric
+        The report's metric.
+    planned
+        The ids in `Plan.runs`. Where a contest holds any of these, they alone decide it, so that a value left
+        from an earlier grid, perhaps with other seeds, does not compete.
+    """
+    if not tune:
+        return {run.id for run in runs}
+    contests: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        contests[contest_key(run.record, tune)].append(run)
+    latest, selected = set(planned), set()
+    for contest in contests.values():
+        winner = _winner([run for run in contest if run.id in latest] or contest, tune, metric)
+        selected |= {run.id for run in contest if candidate_key(run.record, tune) == winner}
+    return selected
