@@ -101,7 +101,7 @@ class Decomposition(Cascade):
         return current - self.skeleton.sets.proper
 
 
-class _SideBySide:
+class _ClassesInTurn:
     """One component whose states are the tiles of each class in turn.
 
     Were the classes to share states, their groups would together generate one that the automaton lacks.
@@ -145,4 +145,4 @@ def holonomy(automaton: Automaton | Skeleton, *, max_image_sets: int = MAX_IMAGE
     >>> cascade.decode(cascade.run([0, 0, 1, 0])).tolist()
     [1, 2, 2, 0]
     """
-    return Decomposition(skeleton_of(automaton, max_image_sets), _SideBySide)
+    return Decomposition(skeleton_of(automaton, max_image_sets), _ClassesInTurn)

@@ -9,7 +9,7 @@ from automata.algebra.verdict import spell, verdict
 from automata.errors import InputError, LimitError
 from shortcuts.compiler.constructions.abelian import counters, is_abelian
 from shortcuts.compiler.constructions.gridworld import find_line, gridworld_program
-from shortcuts.compiler.constructions.levels import Level, Moves
+from shortcuts.compiler.constructions.levels import LevelBuilder, Moves
 from shortcuts.compiler.constructions.problem import Problem, conclude
 from shortcuts.compiler.language.operations import Term
 from shortcuts.compiler.language.program import Output, Program
@@ -64,7 +64,7 @@ def _holonomy_program(problem: Problem, ceiling: int | None) -> Program:
     sets, symbols = skeleton.sets, np.arange(program.symbols)
     moves, now = Moves(0, np.column_stack([0 * symbols, symbols, 0 * symbols])), program.constant
     for depth in range(1, len(skeleton.layers) + 1):
-        level = Level(program, skeleton, depth, moves, problem.start)
+        level = LevelBuilder(program, skeleton, depth, moves, problem.start)
         if not level.classes:
             continue
         terms, moves = [term for term in level.compile(now) if len(term.rows)], level.below

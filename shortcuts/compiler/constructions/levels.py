@@ -13,7 +13,7 @@ import numpy as np
 from automata.algebra.groups import PermutationGroup
 from automata.algebra.skeleton import SetClass, Skeleton
 from automata.automaton import Indices
-from shortcuts.compiler.constructions.solvable import Elements, Product, running_product
+from shortcuts.compiler.constructions.solvable import Elements, RunningProduct, running_product
 from shortcuts.compiler.language.operations import Register, Term
 from shortcuts.compiler.language.program import Output, Program
 
@@ -39,7 +39,7 @@ class Moves:
         return Moves(self.first, np.unique(self.triples[seen[before]], axis=0))
 
 
-class Level:
+class LevelBuilder:
     """Tiles are numbered through all the level's classes. `below` is what the next level sees."""
 
     def __init__(self, program: Program, skeleton: Skeleton, depth: int, above: Moves, start: int) -> None:
@@ -157,7 +157,7 @@ class Level:
         return tiles[(self.offsets[index] <= tiles) & (tiles < self.offsets[index + 1])] - self.offsets[index]
 
     def _pull_back(
-        self, target: Register, targets: Indices, groups: list[Elements], products: list[Product]
+        self, target: Register, targets: Indices, groups: list[Elements], products: list[RunningProduct]
     ) -> tuple[Register, Indices]:
         """The register of pulled-back targets, and the values that it can take."""
         if not any(product.columns for product in products):
@@ -180,7 +180,7 @@ class Level:
         stored: Register,
         possible: Indices,
         group: Elements,
-        product: Product,
+        product: RunningProduct,
     ) -> Term:
         """The next set where `now` is in one class: its tile that the running product takes `stored` to."""
         members = [member for member, owner in self.class_of.items() if owner == index]
@@ -195,3 +195,6 @@ class Level:
         columns |= {register: values[row] for register, values in product.columns.items()}
         occurs = np.isin(result, self.below.sets)
         return Term.of({register: values[occurs] for register, values in columns.items()}, result[occurs])
+
+
+Level = LevelBuilder  # its name in release 0.1

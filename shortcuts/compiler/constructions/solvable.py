@@ -62,7 +62,7 @@ class Elements:
 
 
 @dataclass(frozen=True, eq=False)
-class Product:
+class RunningProduct:
     """The running product is `elements[i]` where the counters' remainders are row i of `columns`."""
 
     columns: dict[Register, Indices]
@@ -71,7 +71,7 @@ class Product:
 
 def running_product(
     program: Program, name: str, group: Elements, factor: Register, inputs: Indices
-) -> Product:
+) -> RunningProduct:
     """The product of `inputs[factor]` up to each position. The inputs generate the group."""
     columns: dict[Register, Indices] = {}
     elements, members = np.array([0]), np.arange(len(group.images))
@@ -106,4 +106,7 @@ def running_product(
             )
             (factor,) = program.lookup([Term.of(read, which)], output)
             members = members[coset[members] == 0]
-    return Product(columns, elements)
+    return RunningProduct(columns, elements)
+
+
+Product = RunningProduct  # its name in release 0.1

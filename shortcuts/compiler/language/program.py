@@ -42,7 +42,7 @@ class Output(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Milestone:
+class MarkedRegisters:
     """Something with a meaning outside the program, which these registers hold between them."""
 
     kind: Kind
@@ -72,7 +72,7 @@ class Program:
     def __init__(self, symbols: int, labels: int, construction: str) -> None:
         self.symbols, self.labels, self.construction = symbols, labels, construction
         self.operations: list[Operation] = []
-        self.milestones: list[Milestone] = []
+        self.milestones: list[MarkedRegisters] = []
         self.constant = Register("constant", "always 0", 1, "one-hot", 0)
         self.symbol = _register(Output("symbol", "the symbol read", symbols), 0)
         self.operations.append(Lookup((self.symbol,), (self.of_symbol(np.arange(symbols)),)))
@@ -92,7 +92,7 @@ class Program:
         return Term.of({self.symbol: np.arange(self.symbols)}, *outputs)
 
     def mark(self, kind: Kind, name: str, registers: Iterable[Register], sets: Sets = ()) -> None:
-        self.milestones.append(Milestone(kind, name, tuple(r for r in registers if r.size > 1), sets))
+        self.milestones.append(MarkedRegisters(kind, name, tuple(r for r in registers if r.size > 1), sets))
 
     def allow(self, rows: int) -> None:
         """Call it before listing that many rows."""
@@ -215,3 +215,6 @@ class Program:
     def kept(self) -> set[Register]:
         """The registers that stay in the residual stream to the end."""
         return {*self.answer.inputs, *(r for milestone in self.milestones for r in milestone.registers)}
+
+
+Milestone = MarkedRegisters  # its name in release 0.1
