@@ -9,6 +9,7 @@ from automata.automaton import Automaton, Label
 from automata.catalog import build
 from automata.loading import save
 from shortcuts.compiler.description import read_description
+from shortcuts.records import FORMAT
 from shortcuts.runs import Run
 
 
@@ -28,7 +29,7 @@ def test_the_folder_loads_and_evaluates(cli, tmp_path, spec, length, depth):
     assert printed["parameters"] == f"{sum(weight.numel() for weight in model.parameters()):,}"
     assert printed["check"].startswith("passed: 0 wrong")
     description, text = read_description(tmp_path / "model"), (tmp_path / "model/compiled.txt").read_text()
-    assert description.format == 1 and all(slot.name in text for slot in description.registers)
+    assert description.format == FORMAT and all(slot.name in text for slot in description.registers)
     _, out, _ = cli("evaluate", tmp_path / "model", "--words", 16, "--json")
     assert json.loads(out)["sets"]["test"]["token_accuracy"] == 1
 
