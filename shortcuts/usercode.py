@@ -1,7 +1,7 @@
 """A user's own code, named as `file.py:name` or `package.module:name`: loading it, and pinning it.
 
 A *bundle* holds the source of the named module and of the user's modules that it imports. A run is planned
-from a bundle and trained from it, so later edits cannot reach it.
+from a bundle and trained from it, so later edits cannot reach it. A `file.py` may import the modules beside it.
 """
 
 import ast
@@ -44,7 +44,12 @@ def load_object(reference: Any, setting: str) -> Any:
         return reference
     place, name = split_reference(reference, setting)
     try:
-        return runpy.run_path(place)[name] if place.endswith(".py") else pkgutil.resolve_name(reference)
+        if not place.endswith(".py"):
+            return pkgutil.resolve_name(reference)
+        modules = Bundle.gather(reference, setting).modules
+        beside = {key: file for key, file in modules.items() if (key, file.path) not in _locate(key)}
+        with _standing_in(beside):
+            return runpy.run_path(place)[name]
     except (KeyError, AttributeError, ImportError, FileNotFoundError) as error:
         raise InputError(f"{setting}: cannot find {reference!r} ({error!r})") from error
 
@@ -88,13 +93,22 @@ class SourceFile(BaseModel):
                 yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
-def _locate(name: str) -> Iterator[tuple[str, str]]:
+def _top_level(name: str, beside: Path | None) -> ModuleSpec | None:
+    """A module in the folder `beside` comes before the user's others, but hides no installed library."""
+    try:
+        usual = find_spec(name)
+    except ValueError:  # a module in memory alone
+        return None
+    if beside is None or name in sys.stdlib_module_names or (usual and _is_installed(usual.origin or "")):
+        return usual
+    neighbour = PathFinder.find_spec(name, [str(beside)])
+    return neighbour if neighbour and neighbour.origin else usual
+
+
+def _locate(name: str, beside: Path | None = None) -> Iterator[tuple[str, str]]:
     """The name and source file of a module and of each package above it. None of them is run."""
     top, *inner = name.split(".")
-    try:
-        spec = find_spec(top)
-    except ValueError:  # a module in memory alone
-        return
+    spec = _top_level(top, beside)
     while spec is not None:
         if spec.origin and spec.origin.endswith(".py"):
             yield top, spec.origin
@@ -119,14 +133,15 @@ class Bundle(Stored):
         """Follow the imports through the named package and all code that is not an installed library."""
         place, name = split_reference(reference, setting)
         invalidate_caches()
-        entry, modules = place, {}
+        entry, modules, folder = place, {}, None
         if place.endswith(".py"):
             entry, modules = _FILE_MODULE, {_FILE_MODULE: SourceFile.read(place)}
+            folder = Path(place).absolute().parent
         elif not place.replace(".", "_").isidentifier() or find_spec(place.partition(".")[0]) is None:
             raise InputError(f"{setting}: no package {place!r} is installed; for a file, write file.py:name")
         waiting = list(modules[entry].imports(entry)) if modules else [entry]
         while waiting:
-            for found, path in _locate(waiting.pop()):
+            for found, path in _locate(waiting.pop(), folder):
                 top = found.partition(".")[0]
                 own = top == entry.partition(".")[0] or not _is_installed(path)
                 if found not in modules and own and top not in _OURS:
@@ -143,10 +158,7 @@ class Bundle(Stored):
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """The named object. Meanwhile the bundle's modules stand in for any others of their names."""
-        finder = _BundleImporter(self.modules)
-        hidden = {name: sys.modules.pop(name) for name in self.modules if name in sys.modules}
-        sys.meta_path.insert(0, finder)
-        try:
+        with _standing_in(self.modules):
             try:
                 import_module(self.entry)
                 found = pkgutil.resolve_name(f"{self.entry}:{self.name}")
@@ -154,11 +166,20 @@ class Bundle(Stored):
                 place = self.modules[self.entry].path if self.entry in self.modules else self.entry
                 raise InputError(f"cannot find {self.name!r} in {place} ({error!r})") from error
             yield found
-        finally:
-            sys.meta_path.remove(finder)
-            for name in self.modules:
-                sys.modules.pop(name, None)
-            sys.modules.update(hidden)
+
+
+@contextmanager
+def _standing_in(modules: dict[str, SourceFile]) -> Iterator[None]:
+    finder = _BundleImporter(modules)
+    hidden = {name: sys.modules.pop(name) for name in modules if name in sys.modules}
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
+        for name in modules:
+            sys.modules.pop(name, None)
+        sys.modules.update(hidden)
 
 
 class _BundleImporter(MetaPathFinder, Loader):

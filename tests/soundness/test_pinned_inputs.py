@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -84,6 +86,22 @@ def test_code_that_is_edited_under_a_sweep_does_not_reach_it(meanwhile, monkeypa
     assert Launch(TINY | {"automaton": "S3", "model": model}, out="out").missing
     sizes.write_text('"""The sizes."""\nH = (4)  # hidden units\n')
     assert not Launch(TINY | {"automaton": "S3", "model": model}, out="out").missing
+
+
+@pytest.mark.parametrize("opening", ["", "import os, sys; sys.path.insert(0, os.path.dirname(__file__))"])
+def test_a_module_beside_the_named_file_is_pinned_too(meanwhile, monkeypatch, opening):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    for project, hidden in (("first", 4), ("second", 5)):
+        Path(project).mkdir()
+        Path(project, "net.py").write_text(NET.format(f"{opening}\nfrom net_sizes import H"))
+        Path(project, "torch.py").write_text("raise SystemExit('an installed library was hidden')")
+        (sizes := Path(project, "net_sizes.py")).write_text(f"H = {hidden}")
+        module = f"{project}/net.py:build"
+        config = TINY | {"automaton": "S3", "model": {"kind": "custom", "module": module}}
+        (run,) = meanwhile(config, partial(sizes.write_text, "H = 400"))
+        assert run.result().parameters == 9 * hidden + 6 and Launch(config, out="out").missing
+        sizes.write_text(f"H = {hidden}")
+        assert shortcuts.evaluate(run, module=module) == run.result().test
 
 
 def test_a_data_file_and_a_starting_model_may_change_under_a_sweep(meanwhile, word_file, cli):

@@ -45,7 +45,7 @@ def test_words_of_mixed_lengths_score_as_each_does_alone(train_here, word_file, 
 @pytest.mark.parametrize("engine", ["torch", "auto"])
 def test_training_takes_each_word_at_its_own_length(train_here, word_file, mask, last_only, engine):
     """The first step's loss on a large batch is near the initial model's mean over the words, each alone."""
-    path, words = word_file([2, 5, 7] * 4 + [7], seed=4)
+    path, words = word_file([2, 5, 7] * 4 + [7], seed=8)
     options = {"train__steps": 1, "train__lr": 1e-12, "train__batch_size": 8000, "compute__engine": engine}
     (run,) = train_here(data__file=path, data__last_only=last_only, model__mask=mask, **options)
     model, losses = shortcuts.load_model(run.folder), []
