@@ -8,8 +8,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from automata.errors import InputError
-
 Flag = Annotated[bool, Parameter(negative=())]
 
 
@@ -57,14 +55,11 @@ def probe(
     from shortcuts.runs import Run
 
     page = out or Run(run).folder / ("probe.html" if step is None else f"probe-{step}.html")
-    if page.suffix.lower() != ".html":
-        raise InputError(f"--out is {page}; name the page itself, ending in .html")
-    if page.with_suffix(".json").exists() and not page.exists() and page.stem != "probe":
-        raise InputError(f"the numbers would replace {page.with_suffix('.json')}; give --out another name")
     with Console(stderr=True).status("probing") as status:
         from shortcuts.probes.inspection import inspect_run
-        from shortcuts.probes.page import finding, percent, write_page
+        from shortcuts.probes.page import check_page_path, finding, percent, write_page
 
+        check_page_path(page, "--out")
         inspection = inspect_run(
             run,
             length=length,
@@ -109,10 +104,11 @@ def invariance(
     text: str | None = None,
     length: int | None = None,
     seed: int = 0,
+    step: int | None = None,
     module: str | None = None,
     json: Flag = False,
 ) -> None:
-    """Measure three symmetries of a transformer's residual stream, layer by layer.
+    """Measure three symmetries of a model's residual stream, layer by layer.
 
     Parameters
     ----------
@@ -124,6 +120,8 @@ def invariance(
         The number of random tokens; 12 if the model takes as many.
     seed
         Of the random tokens and orders.
+    step
+        Take the weights that eval.checkpoints kept at this step.
     module
         For a mixer of your own, its entry: file.py:name or package.module:name.
     json
@@ -131,7 +129,7 @@ def invariance(
     """
     from shortcuts.probes.invariances import PROPERTIES, invariances
 
-    result = invariances(model, text=text, length=length, seed=seed, module=module)
+    result = invariances(model, text=text, length=length, seed=seed, step=step, module=module)
     if json:
         print(dumps(result.to_json()))
         return
@@ -156,6 +154,7 @@ def lens(
     json: Flag = False,
     out: Path | None = None,
     threshold: float = 0.1,
+    step: int | None = None,
     module: str | None = None,
 ) -> None:
     """Read every layer's rows as tokens and as positions, and look for token-position collisions.
@@ -172,6 +171,8 @@ def lens(
         Also save a figure: .png, .pdf or .svg.
     threshold
         Two (token, position) sums collide when their distance is at most this share of the row's length.
+    step
+        Take the weights that eval.checkpoints kept at this step.
     module
         For a mixer of your own, its entry: file.py:name or package.module:name.
     """
@@ -180,7 +181,7 @@ def lens(
 
     if out:
         check_figure_path(out)
-    result = lenses(model, text, threshold=threshold, module=module)
+    result = lenses(model, text, threshold=threshold, step=step, module=module)
     if out:
         save_lens_figure(result, out)
     if json:

@@ -113,6 +113,7 @@ def inspect_run(
     folder: Target,
     *,
     automaton: Any = None,
+    label: str | None = None,
     module: UserCode | None = None,
     step: int | None = None,
     length: int | None = None,
@@ -126,7 +127,8 @@ def inspect_run(
     """
     if seed < 0:
         raise InputError(f"seed is {seed}; it must be at least 0")
-    subject = open_subject(folder, automaton=automaton, module=module, step=step)
+    labels = None if label is None else {"label": label}
+    subject = open_subject(folder, automaton=automaton, module=module, step=step, data=labels)
     model, run, automaton = backbone_to_probe(subject.model, subject.name), subject.run, subject.automaton
     task = subject.task(EvalSet())
     data, length = task.data, _usual_length(task) if length is None else length

@@ -95,6 +95,7 @@ def invariances(
     text: str | None = None,
     length: int | None = None,
     seed: int = 0,
+    step: int | None = None,
     module: UserCode | None = None,
 ) -> Invariances:
     """Measure the three `PROPERTIES` on random tokens, or on `text`. Rows move after positions are added."""
@@ -102,7 +103,7 @@ def invariances(
         raise InputError("the text sets the length; give one of text and length")
     if not 0 <= seed < 2**63:
         raise InputError(f"seed is {seed}; it must lie between 0 and 2^63")
-    network, generator = open_network(model, module=module), torch.Generator().manual_seed(seed)
+    network, generator = open_network(model, module=module, step=step), torch.Generator().manual_seed(seed)
     words = None if text is None else encode(network, text)
     if length is None:
         length = min(_LENGTH, network.max_length or _LENGTH) if words is None else words.shape[1]

@@ -71,7 +71,14 @@ def _nearest_sums(network: Network, word: list[int], positions: Tensor) -> list[
 
 
 @torch.no_grad()
-def lenses(model: Target, text: str, *, threshold: float = 0.1, module: UserCode | None = None) -> Lenses:
+def lenses(
+    model: Target,
+    text: str,
+    *,
+    threshold: float = 0.1,
+    step: int | None = None,
+    module: UserCode | None = None,
+) -> Lenses:
     """The token lens decodes each layer with the model's read-out. The position lens gives each row's nearest
     position vector by cosine, among as many as there are tokens.
 
@@ -79,7 +86,7 @@ def lenses(model: Target, text: str, *, threshold: float = 0.1, module: UserCode
     """
     if not 0 <= threshold < torch.inf:
         raise InputError(f"threshold is {threshold}; it must be a number of at least 0, such as 0.1")
-    network = open_network(model, module=module)
+    network = open_network(model, module=module, step=step)
     words = encode(network, text)
     word = words[0].tolist()
     layers = [layer[0, network.start_rows :] for layer in network.layers(words)]

@@ -107,6 +107,8 @@ class OwnNetwork:
 
 def open_network(model: Target, *, module: UserCode | None = None, step: int | None = None) -> Network:
     """From a module in memory, a run's folder, or a Hugging Face model's folder or name."""
+    if step is not None and (isinstance(model, nn.Module) or _is_pretrained(model)):
+        raise InputError(f"step is {step}, but only a run's folder keeps weights by step; leave it out")
     if isinstance(model, nn.Module) and not knows_its_task(model):
         return OwnNetwork(backbone_to_probe(model, "the model"))
     if not isinstance(model, nn.Module) and _is_pretrained(model):

@@ -1,5 +1,6 @@
 """`probe.html` and `probe.json`."""
 
+import re
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,15 @@ def finding(findings: Findings, probe: Readability) -> str:
     return f"partly readable, most gained at {place}"
 
 
+def check_page_path(page: Path, option: str) -> None:
+    """The numbers go beside the page, where they may replace an earlier page's and nothing else."""
+    if page.suffix.lower() != ".html":
+        raise InputError(f"{option} is {page}; name the page itself, ending in .html")
+    numbers = page.with_suffix(".json")
+    if numbers.exists() and not page.exists() and not re.fullmatch(r"probe(-\d+)?", page.stem):
+        raise InputError(f"the numbers would replace {numbers}; give {option} another name")
+
+
 def write_page(inspection: Inspection, path: Path) -> None:
     """Write the page, and its numbers beside it with the suffix .json."""
     findings = inspection.findings
@@ -64,6 +74,7 @@ def probe(
     model: Target,
     *,
     automaton: Any = None,
+    label: str | None = None,
     out: str | Path | None = None,
     length: int | None = None,
     words: int | None = None,
@@ -73,12 +84,20 @@ def probe(
 ) -> Findings:
     """What `shortcuts probe` finds, for a run's folder, a `StateTracker` or one of our models in memory.
 
-    `automaton` is needed where the model does not know its own. With `out`, the page is written there too.
+    `automaton`, and `label` unless it is the state, are needed where the model does not know its own. With
+    `out`, the page is written there too.
     """
-    if out is not None and Path(out).suffix.lower() != ".html":
-        raise InputError(f"out is {out}; name the page itself, ending in .html")
+    if out is not None:
+        check_page_path(Path(out), "out")
     inspection = inspect_run(
-        model, automaton=automaton, module=module, step=step, length=length, words=words, seed=seed
+        model,
+        automaton=automaton,
+        label=label,
+        module=module,
+        step=step,
+        length=length,
+        words=words,
+        seed=seed,
     )
     if out is not None:
         write_page(inspection, Path(out))

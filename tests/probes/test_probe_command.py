@@ -1,9 +1,11 @@
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
 
+import shortcuts
 from automata import Automaton
 from automata.catalog import build
 from shortcuts.probes import targets
@@ -90,6 +92,26 @@ def test_the_numbers_never_replace_another_file(cli, untrained):
     folder = untrained()
     status, _, err = cli("probe", folder, "--out", folder / "model.html")
     assert status == 2 and "would replace" in err
+    with pytest.raises(shortcuts.InputError, match="would replace"):
+        shortcuts.probe(folder, out=folder / "settings.html")
+
+
+def test_every_probe_opens_the_weights_of_a_step(cli, untrained):
+    folder, other = untrained(depth=1), untrained(depth=1, seed=1)
+    shutil.copytree(other, folder / "steps" / "5")
+    for command, *flags in (["probe", "--words", 30], ["invariance"], ["lens", "0 1 1"]):
+        kept, same, last = (
+            json.loads(cli(command, *target, *flags, "--json")[1]) | {"run": None, "step": None}
+            for target in ([folder, "--step", 5], [other], [folder])
+        )
+        assert kept == same != last
+        assert "it has steps 5" in cli(command, folder, *flags, "--step", 6)[2]
+
+
+def test_a_model_in_memory_is_probed_on_its_own_label():
+    model, _ = shortcuts.compile("gridworld:n=3", 8, label="wall")
+    found = shortcuts.probe(model, automaton="gridworld:n=3", label="wall", words=60)
+    assert (found.task, found.performance.accuracy) == ("wall", 1)
 
 
 @pytest.mark.parametrize("kind", ["gru", "linear"])
