@@ -9,6 +9,7 @@ import torch
 
 import shortcuts
 from shortcuts.analysis import load_study
+from shortcuts.sweeps.launching import Launch
 
 READS = {"automaton": "flipflop_language", "data__label": "read", "data__ignore": "-", "data__length": 12}
 CORPUS = {"data__objective": "next_symbol"}
@@ -206,6 +207,12 @@ def test_an_early_stop_before_longer_sets_and_a_constant_label_are_noted(plan):
     assert "train.stop_at" not in plan.notes
     plan(automaton="regex:(ab)*", data__label="accept")
     assert "nothing to learn" in plan.notes and "balanced" in plan.notes
+
+
+def test_the_preset_on_extrapolation_never_stops_early():
+    runs = Launch("extrapolation").runs
+    assert {run.settings.train.stop_at for run in runs} == {None}
+    assert all(x.length > run.settings.data.length for run in runs for x in run.settings.eval.sets.values())
 
 
 def test_a_dry_run_counts_a_scratchpads_scoring(cli):
