@@ -23,7 +23,7 @@ def conclude(launch: Launch, *, mirror: bool = True) -> Report:
         with suppress(Timeout):
             held.enter_context(FileLock(launch.folder / "lock", timeout=LOCK_SECONDS))
         report = write_report([launch.folder])
-        if mirror and (launch.missing or not Link.of(launch.folder).complete):
+        if mirror and (launch.missing or launch.agenda.renames or not Link.of(launch.folder).complete):
             launch.wandb_log.sweep(report.results, report.figures)
     return report
 
@@ -59,6 +59,6 @@ def train(
     `load_model`, `evaluate` and `probe` take the result, and its `result()` holds the scores and the curve.
     """
     launch = Launch(config, out=out, overrides=overrides, launcher="here")
-    if len(launch.runs) > 1:
-        raise InputError(f"these settings describe {len(launch.runs)} runs, and train does one; use sweep")
+    if (count := len(launch.agenda.grid)) > 1:
+        raise InputError(f"these settings describe {count} runs, and train does one; use sweep")
     return launch.start().runs[0]

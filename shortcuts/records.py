@@ -171,6 +171,7 @@ class Plan(Stored):
     runs: list[Record]  # under a search, those that it has asked for so far
     tune: list[str] = []  # the dotted keys in which the runs that compete for selection differ
     search: dict[str, list[int]] = {}  # the values that a search chooses among, rising, by dotted key
+    searching: bool = False  # whether the search has yet to end, and so may ask for more runs
 
     def write(self, path: Path) -> None:
         short = self.model_dump_json(exclude_defaults=True)

@@ -47,6 +47,13 @@ def _values(settings: Settings) -> dict[str, object]:
     }
 
 
+def differing_keys(records: Sequence[Record]) -> list[str]:
+    """The settings of training, other than the automaton and the seed, in which these runs differ."""
+    first, *others = (_values(record.settings) for record in records)
+    differing = (key for key, value in first.items() if any(other[key] != value for other in others))
+    return [key for key in differing if key not in MEASUREMENTS]
+
+
 def contest_key(record: Record, tune: Collection[str]) -> str:
     """Equal for the runs of one contest."""
     ignored, task = {*tune, *MEASUREMENTS}, ""

@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,34 +19,25 @@ Overrides = Annotated[
 ]
 
 _FAILURES_SHOWN = 10
-_NOTABLE_SCORING = 0.1  # of a sweep's time
-_NOTABLE_BYTES = 1e9
+_SEARCHES_SHOWN = 20
 
 
 def _announce(launch: "Launch") -> None:
-    from shortcuts.sweeps.jobs import scoring_seconds
-    from shortcuts.sweeps.planning.checking import scoring_bytes
-    from shortcuts.sweeps.progress import duration
+    from shortcuts.sweeps.forecast import forecast
 
-    jobs, total, missing = launch.jobs(), len(launch.runs), len(launch.missing)
-    print(
-        f"{launch.name}: {total} run{'s' * (total != 1)}, {total - missing} done, {missing} to do.",
-        flush=True,
-    )
-    if jobs:
-        workers = min(len(launch.slots.environments), len(jobs))
-        seconds = max(sum(job.total_seconds for job in jobs) / workers, jobs[0].total_seconds) + 5
-        on = f"{workers} {'CPU' if launch.slots.device == 'cpu' else 'GPU'} worker{'s' * (workers != 1)}"
-        print(f"Roughly {duration(seconds)} on {on}, or less if runs stop early.", flush=True)
-        scoring = sum(
-            scoring_seconds(run, "cpu" if launch.slots.device == "cpu" else "cuda") for run in launch.missing
-        )
-        memory = max(needed for run in launch.missing for needed in scoring_bytes(run).values())
-        if scoring / workers > _NOTABLE_SCORING * seconds or memory > _NOTABLE_BYTES:
-            print(
-                f"Final scoring is {duration(scoring / workers)} of that, "
-                f"with up to {memory / 1e9:.1f} GB for each worker."
-            )
+    print(*forecast(launch), sep="\n", flush=True)
+
+
+def _show_searches(launch: "Launch") -> None:
+    searches = launch.agenda.searches
+    if not searches:
+        return
+    trained = f"{len(launch.runs)} of the grid's {len(launch.agenda.grid)} runs"
+    print(f"The least depths on validation words, from {trained}:")
+    for search in searches[:_SEARCHES_SHOWN]:
+        print(f"  {search.summary()}")
+    if len(searches) > _SEARCHES_SHOWN:
+        print(f"  and {len(searches) - _SEARCHES_SHOWN} more")
 
 
 def _conclude(launch: "Launch", outcome: "Outcome", *, mirror_report: bool) -> None:
@@ -60,6 +52,7 @@ def _conclude(launch: "Launch", outcome: "Outcome", *, mirror_report: bool) -> N
             file=sys.stderr,
         )
         print(*(f"  {count} x {cause}" for cause, count in causes), sep="\n", file=sys.stderr)
+    _show_searches(launch)
     report = conclude(launch, mirror=mirror_report)
     if command := sync_command(outcome.folder):
         print(f"To upload the W&B runs: {command}")
@@ -88,6 +81,7 @@ def sweep(
         The sweep's folder; sweeps/NAME by default.
     overrides
         KEY=VALUE replaces a setting. A list, as in "seed=[0,1]" or seed=0..4, makes a grid axis.
+        tune.KEY=LIST and search.model.depth=RANGE choose among the values instead.
     workers
         Worker processes; by default one per GPU or core.
     launcher
@@ -111,7 +105,10 @@ def sweep(
     outcome = launch.start()
     if launcher == "slurm" and launch.missing and not launch.options.slurm.wait:
         folder = shlex.quote(str(outcome.folder))
-        print(f"Follow it with: shortcuts status {folder}\nThen: shortcuts report {folder}")
+        again = ["shortcuts", "sweep", config, "--out", str(outcome.folder), "--launcher", "slurm"]
+        again += [word for text in overrides or [] for word in ("--set", text)]
+        then = shlex.join(again) if launch.agenda.searching else f"shortcuts report {folder}"
+        print(f"Follow it with: shortcuts status {folder}\nThen: {then}")
     else:
         _conclude(launch, outcome, mirror_report=True)
 
@@ -148,9 +145,9 @@ def train(
             raise InputError(f"train does not know {text!r}; give a setting as --KEY=VALUE, and see --help")
     given = [*(overrides or []), *(text.removeprefix("--") for text in assignments)]
     launch = Launch(config, out=out, overrides=dict(map(parse_override, given)), launcher=launcher)
-    if len(launch.runs) > 1:
+    if (count := len(launch.agenda.grid)) > 1:
         raise InputError(
-            f"{config} describes {len(launch.runs)} runs, and train does one; "
+            f"{config} describes {count} runs, and train does one; "
             "use `shortcuts sweep`, or pick one value of each grid axis with --set"
         )
     _announce(launch)
@@ -159,6 +156,15 @@ def train(
     outcome = launch.start()
     print(f"Run folder: {outcome.runs[0].folder}")
     _conclude(launch, outcome, mirror_report=False)
+
+
+def _counted(states: Sequence[str]) -> str:
+    counts = [
+        f"{states.count(x)} {x}"
+        for x in ("done", "running", "interrupted", "pending", "failed")
+        if x in states
+    ]
+    return f"{len(states)} run{'s' * (len(states) != 1)}: {', '.join(counts)}"
 
 
 def status(folder: Path, /) -> None:
@@ -175,12 +181,16 @@ def status(folder: Path, /) -> None:
 
     found = read_sweep(folder)
     states = [run.status() for run in found.runs]
-    counts = [
-        f"{states.count(x)} {x}"
-        for x in ("done", "running", "interrupted", "pending", "failed")
-        if x in states
-    ]
-    print(f"{found.plan.name}: {len(states)} run{'s' * (len(states) != 1)}: {', '.join(counts)}")
+    print(f"{found.plan.name}: {_counted(states)}")
+    by_name = defaultdict(list)
+    for run, state in zip(found.runs, states, strict=True):
+        by_name[run.record.name].append(state)
+    for name, own in by_name.items() if any(by_name) else ():
+        print(f"  {name or 'without a name'}: {_counted(own)}")
+    if found.plan.searching:
+        print(
+            "Its search has not ended, and may add runs. If no sweep is running, the same command goes on with it."
+        )
     try:
         if tasks := queued(folder):
             print(f"Slurm holds {len(tasks)} of its tasks.")
@@ -191,6 +201,6 @@ def status(folder: Path, /) -> None:
         for run in runs[:_FAILURES_SHOWN]:
             failure = run.failure()
             detail = failure.cause if failure else f"step {run.progress()} of {run.settings.train.steps}"
-            print(f"  {wanted} {title(run)}: {detail}")
+            print(f"  {wanted} {title(run, found.plan.tune)}: {detail}")
         if len(runs) > _FAILURES_SHOWN:
             print(f"  and {len(runs) - _FAILURES_SHOWN} more {wanted}")

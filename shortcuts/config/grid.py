@@ -1,106 +1,66 @@
-"""A sweep file and its overrides, expanded to one tree of values per run."""
+"""A sweep file and its overrides, expanded to one draft of settings per run."""
 
 import itertools
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from automata.errors import InputError, LimitError, unknown_name
+from shortcuts.config.axes import (
+    MAX_RUNS,
+    SECTIONS,
+    Axis,
+    Flat,
+    flatten,
+    has_several_values,
+    keys_of,
+    nest,
+    read_axes,
+    read_axis,
+    without,
+)
+from shortcuts.config.drafts import Draft
+from shortcuts.config.identity import MEASUREMENTS
 from shortcuts.config.options import SweepOptions
-from shortcuts.config.reading import parse_yaml, setting_names, unknown_setting, validate
-from shortcuts.config.settings import Settings
+from shortcuts.config.reading import parse_yaml, validate
 from shortcuts.presets_index import FOLDER, presets
 
-MAX_RUNS = 100_000
+_CHOOSING = ("tune", "search")
+_NOTHING = ("", "~", "null", "none", None)
+# These decide the validation words and their labels, so runs that differ in them cannot be ranked.
+_TASK = ("automaton", "seed", "eval.validation_words") + tuple(
+    f"data.{name}"
+    for name in (
+        "length",
+        "label",
+        "input",
+        "weights",
+        "state_weights",
+        "free_share",
+        "objective",
+        "ignore",
+        "file",
+    )
+)
 
-_KEYS = setting_names(Settings) + setting_names(SweepOptions)
-_GROUPS = {key.rpartition(".")[0] for key in _KEYS} - {""} | {"eval.sets"}
-_LISTS = ("weights", "eval.metrics", "eval.track", "eval.checkpoints")  # a list is one value of these
-_RANGE = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
-
-Flat = dict[str, Any]  # by dotted key
+Axes = dict[tuple[str, str], Axis]  # by section and key. Where two give one setting, the later one holds
 
 
 @dataclass(frozen=True)
 class Sweep:
     name: str
     options: SweepOptions
-    runs: list[dict[str, Any]]  # not yet validated
+    drafts: list[Draft]  # under a search, at every depth that it may try
     folders: Sequence[Path]  # where relative paths are looked for, in order
+    tune: list[str]  # dotted keys
+    searches: bool
 
-
-def _generic(key: str) -> str:
-    return re.sub(r"^eval\.sets\.[^.]+", "eval.sets.NAME", key)
-
-
-def _flatten(key: str, value: Any) -> Flat:
-    """Open groups of settings into dotted keys. A value that is itself a map, such as weights, stays whole."""
-    generic = _generic(key)
-    if (
-        key
-        and generic not in _KEYS
-        and generic not in _GROUPS
-        and not key.startswith(("model.options.", "slurm.extra."))
-    ):
-        raise unknown_setting(key, [*_KEYS, "grid", "cases"])
-    if key and generic not in _GROUPS:
-        return {key: value}
-    if value in ("", "null", None, {}):
-        return {key: {}} if key.startswith("eval.sets") else {}
-    if not isinstance(value, Mapping):
-        raise InputError(
-            f"{key or 'each case'} should be a group of settings, such as {{key: value}}, not {value!r}"
-        )
-    flat: Flat = {}
-    for name, item in value.items():
-        if key == "eval.sets" and "." in name and _generic(f"{key}.{name}") not in _KEYS:
-            raise InputError(f"the evaluation set {name!r} has a dot in its name; use another character")
-        for inner, leaf in _flatten(f"{key}.{name}" if key else name, item).items():
-            if inner in flat:
-                raise InputError(f"{inner} is given twice; keep one")
-            flat[inner] = leaf
-    return flat
-
-
-def _nest(flat: Flat) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for key, value in flat.items():
-        *groups, last = key.split(".")
-        branch = tree
-        for group in groups:
-            inner = branch.get(group)
-            branch[group] = dict(inner) if isinstance(inner, Mapping) else {}  # runs share no dictionary
-            branch = branch[group]
-        branch[last] = value
-    return tree
-
-
-def _axis(key: str, values: Any) -> list[Flat]:
-    """One grid axis. `3..6` stands for 3, 4, 5, 6."""
-    expanded: list[Any] = []
-    for value in values if isinstance(values, list | tuple | range) else [values]:
-        match = _RANGE.fullmatch(value) if isinstance(value, str) else None
-        span = range(int(match[1]), int(match[2]) + 1) if match else [value]
-        if len(expanded) + len(span) > MAX_RUNS:
-            raise LimitError(f"grid.{key} has more than {MAX_RUNS:,} values, the limit for a sweep; split it")
-        expanded += span
-    if not expanded:
-        raise InputError(f"grid.{key} has no values; list at least one")
-    return [_flatten(key, value) for value in expanded]
-
-
-def _axes(grid: Any, prefix: str = "") -> Iterator[tuple[str, list[Flat]]]:
-    if not isinstance(grid, Mapping):
-        raise InputError("grid should map settings to lists of values, such as {seed: [0, 1]}")
-    for name, values in grid.items():
-        key = prefix + name
-        if isinstance(values, Mapping) and _generic(key) in _GROUPS:
-            yield from _axes(values, f"{key}.")
-        else:
-            yield key, _axis(key, values)
+    @property
+    def runs(self) -> list[dict[str, Any]]:
+        """Each run's tree of values, not yet validated."""
+        return [draft.values() for draft in self.drafts]
 
 
 def _read(config: str | Path | Mapping[str, Any]) -> tuple[str, dict[str, Any], Path]:
@@ -130,52 +90,97 @@ def parse_override(text: str) -> tuple[str, Any]:
     return key, parse_yaml(value, f"--set {key}") if value.startswith(("[", "{", "'", '"')) else value
 
 
-def _without(flat: Flat, keys: Sequence[str]) -> Flat:
-    return {
-        key: value
-        for key, value in flat.items()
-        if not any(f"{key}.".startswith(f"{gone}.") for gone in keys)
-    }
+def _keys_under(section: str, axes: Axes) -> list[str]:
+    return keys_of([flat for (place, _), axis in axes.items() if place == section for flat in axis])
+
+
+def _axes_of_file(tree: dict[str, Any]) -> Axes:
+    cases = tree.get("cases")
+    if cases and not isinstance(cases, list):
+        raise InputError("cases should be a list of groups of settings")
+    base = {key: value for key, value in tree.items() if key not in SECTIONS}
+    axes = {("", ""): [flatten("", base)], ("cases", ""): [flatten("", case) for case in cases or [{}]]}
+    for section in ("grid", *_CHOOSING):
+        if tree.get(section) and tree[section] not in _NOTHING:
+            axes |= {(section, key): axis for key, axis in read_axes(section, tree[section])}
+    for key in _keys_under("cases", axes):
+        if ("grid", key) in axes:
+            raise InputError(f"{key} is set both under cases and under grid; keep one")
+    return axes
+
+
+def _axes_of_override(key: str, value: Any) -> Axes:
+    if key in _CHOOSING:
+        return {} if value in _NOTHING else {(key, inner): axis for inner, axis in read_axes(key, value)}
+    section, _, inner = key.partition(".")
+    if section in ("grid", *_CHOOSING):
+        return {(section, inner): read_axis(section, inner, value)}
+    several = has_several_values(key, value)
+    return {("grid", key): read_axis("grid", key, value) if several else [flatten(key, value)]}
+
+
+def _overridden(tree: dict[str, Any], overrides: Mapping[str, Any]) -> Axes:
+    """An override replaces a setting wherever the file gives it, and a section as a whole."""
+    whole = {key: value for key, value in overrides.items() if key in ("cases", "grid")}
+    axes = _axes_of_file(tree | whole | {key: None for key in _CHOOSING if key in overrides})
+    for key, value in overrides.items():
+        if key in whole:
+            continue
+        for place, axis in _axes_of_override(key, value).items():
+            replaced = keys_of(axis)
+            axes = {old: [without(flat, replaced) for flat in flats] for old, flats in axes.items()}
+            axes[place] = axis
+    # An override can leave an axis with copies of one value.
+    return {place: list({repr(flat): flat for flat in axis}.values()) for place, axis in axes.items()}
+
+
+def _check_choices(axes: Axes) -> None:
+    for earlier, later in itertools.combinations(SECTIONS, 2):
+        for key in _keys_under(later, axes) if later in _CHOOSING else ():
+            if key in _keys_under(earlier, axes):
+                raise InputError(f"{key} is set both under {earlier} and under {later}; keep one")
+    for key in _keys_under("search", axes):
+        if key != "model.depth":
+            raise InputError(f"search takes model.depth alone, not {key}; list that under grid or tune")
+    for key in _keys_under("tune", axes):
+        if key in _TASK:
+            raise InputError(
+                f"tune cannot choose {key}, as its values are not validated on the same words; list it under grid"
+            )
+        if key.partition(".")[0] in SweepOptions.model_fields or key.startswith(MEASUREMENTS):
+            raise InputError(f"tune cannot choose {key}, as it has no part in training; set it once")
+    for (section, _), axis in axes.items():
+        if section != "cases" and len(axis) > 1 and keys_of(axis) == ["name"]:
+            raise InputError("name is only a label, so it cannot be an axis; give each of the cases its own")
+
+
+def _take_options(axes: Axes) -> SweepOptions:
+    options: Flat = {}
+    for axis in axes.values():
+        for key in keys_of(axis):
+            if key.partition(".")[0] in SweepOptions.model_fields:
+                if len(axis) > 1:
+                    raise InputError(f"{key} belongs to the whole sweep, so it cannot vary; set it once")
+                options[key] = axis[0].pop(key)
+    return validate(SweepOptions, nest(options))
+
+
+def _crossed(axes: Sequence[Axis]) -> list[Flat]:
+    return [
+        {key: value for flat in parts for key, value in flat.items()} for parts in itertools.product(*axes)
+    ]
 
 
 def read_sweep_file(config: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> Sweep:
-    """Every case is crossed with the grid. An override replaces a setting wherever the file gives it."""
+    """Every case is crossed with the grid, and then with the values that `search` and `tune` choose among."""
     name, tree, folder = _read(config)
-    overrides = dict(overrides)
-    grid, cases = (overrides.pop(key, tree.pop(key, None)) for key in ("grid", "cases"))
-    if cases and not isinstance(cases, list):
-        raise InputError("cases should be a list of groups of settings")
-    axes = dict(_axes(grid or {}))
-    axes = {"": [_flatten("", tree)], "cases": [_flatten("", case) for case in cases or [{}]], **axes}
-    for key in {key for case in axes["cases"] for key in case} & axes.keys():
-        raise InputError(f"{key} is set both under cases and under grid; keep one")
-    for key, value in overrides.items():
-        bare = key.removeprefix("grid.")
-        several = isinstance(value, list | tuple | range) or (
-            isinstance(value, str) and _RANGE.fullmatch(value)
-        )
-        axis = (
-            _axis(bare, value)
-            if key != bare or (several and not key.endswith(_LISTS))
-            else [_flatten(key, value)]
-        )
-        replaced = list({inner for flat in axis for inner in flat})
-        axes = {old: [_without(flat, replaced) for flat in flats] for old, flats in axes.items()}
-        axes[bare] = axis
-    # An override can leave an axis with copies of one value.
-    distinct = [list({repr(flat): flat for flat in flats}.values()) for flats in axes.values()]
-    if (count := math.prod(map(len, distinct))) > MAX_RUNS:
+    axes = _overridden(tree, overrides)
+    _check_choices(axes)
+    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise LimitError(f"the grid has {count:,} runs, past the limit of {MAX_RUNS:,} for a sweep; split it")
-    options: Flat = {}
-    for flats in distinct:
-        for key in [
-            key for flat in flats for key in flat if key.partition(".")[0] in SweepOptions.model_fields
-        ]:
-            if len(flats) > 1:
-                raise InputError(f"{key} belongs to the whole sweep, so it cannot vary; set it once")
-            options[key] = flats[0].pop(key)
-    runs = [
-        _nest({key: value for flat in parts for key, value in flat.items()})
-        for parts in itertools.product(*distinct)
-    ]
-    return Sweep(name, validate(SweepOptions, _nest(options)), runs, [folder, Path.cwd()])
+    options = _take_options(axes)
+    fixed = _crossed([axis for (section, _), axis in axes.items() if section != "tune"])
+    tuned = _crossed([axis for (section, _), axis in axes.items() if section == "tune"])
+    drafts = [Draft.of(*pair) for pair in itertools.product(fixed, tuned)]
+    tune, searches = _keys_under("tune", axes), bool(_keys_under("search", axes))
+    return Sweep(name, options, drafts, [folder, Path.cwd()], tune, searches)

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -11,15 +11,15 @@ from automata.errors import InputError, unknown_name
 from shortcuts.config.grid import read_sweep_file
 from shortcuts.config.options import SweepOptions
 from shortcuts.models.registry import BUILT_IN
-from shortcuts.records import Plan
 from shortcuts.runs import Run
 from shortcuts.sweeps import slurm
+from shortcuts.sweeps.agenda import Agenda
 from shortcuts.sweeps.jobs import Job, make_jobs
 from shortcuts.sweeps.local import for_workers, run_jobs
 from shortcuts.sweeps.machine import Slots, cores, local_slots
 from shortcuts.sweeps.planning import Planned, plan_runs
 from shortcuts.sweeps.pool import Pool, sigterm_unwinds
-from shortcuts.sweeps.preparing import pin_inputs, refresh
+from shortcuts.sweeps.preparing import pin_inputs, refresh, spread_names
 from shortcuts.sweeps.progress import Display
 from shortcuts.training.engines.choice import native_obstacle
 from shortcuts.training.metrics import STANDARD
@@ -27,8 +27,6 @@ from shortcuts.training.native.building import NativeUnavailable, library_path
 from shortcuts.training.tracking import WandbLog, reachable, under_agent
 
 Launcher = Literal["local", "slurm", "here"]
-
-_WORTH_THREADS = 5e9  # operations per step
 
 
 @dataclass(frozen=True)
@@ -51,8 +49,18 @@ def _refuse_unreachable_code(runs: Sequence[Planned]) -> None:
             )
 
 
+def _unfinished(runs: Sequence[Planned], folder: Path) -> list[Planned]:
+    stored = (Run(folder / "runs" / run.record.id, run.record) for run in runs)
+    return [
+        planned for planned, run in zip(runs, stored, strict=True) if not run.done or run.lost_its_weights()
+    ]
+
+
 class Launch:
-    """A sweep that is checked in full. Nothing is written until `start`."""
+    """A sweep that is checked in full. Nothing is written until `start`.
+
+    `planned`, `runs` and `missing` grow as a search asks for runs. `agenda.grid` has all that it could ask for.
+    """
 
     def __init__(
         self,
@@ -73,18 +81,27 @@ class Launch:
             raise InputError(f"--out {out} is a file; name a folder")
         planning = plan_runs(sweep, self.folder)
         self.name, self.launcher = sweep.name, launcher
-        self.planned, self._upgraded = planning.runs, planning.upgraded
-        self.runs = [Run(self.folder / "runs" / run.record.id, run.record) for run in self.planned]
-        pairs = zip(self.planned, self.runs, strict=True)
-        self.missing = [planned for planned, run in pairs if not run.done or run.lost_its_weights()]
+        self.agenda, self._upgraded = Agenda(sweep, planning, self.folder), planning.upgraded
+        self.planned: list[Planned] = []
+        self.missing = _unfinished(self._admit(), self.folder)
         self.options, self.slots = sweep.options, self._slots(sweep.options, workers)
         self.wandb_log = WandbLog(self.folder, self.options.wandb)
         self._check_engine()
         if launcher != "here":
-            _refuse_unreachable_code(self.planned)
+            _refuse_unreachable_code(self.agenda.grid)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.agenda.runs[run.record.id] for run in self.planned]
+
+    def _admit(self) -> list[Planned]:
+        """Bring `planned` up to what is asked for, and return the runs that are new to it."""
+        before = {run.record.id for run in self.planned}
+        self.planned = self.agenda.asked()
+        return [run for run in self.planned if run.record.id not in before]
 
     def _slots(self, options: SweepOptions, workers: int | None) -> Slots:
-        devices = max(run.settings.train.devices for run in self.runs)
+        devices = self.agenda.most_devices
         if self.launcher == "slurm":
             return slurm.planned_slots(options, devices)
         return local_slots(
@@ -93,14 +110,14 @@ class Launch:
 
     def _check_engine(self) -> None:
         compute = self.options.compute
-        for run in self.missing if compute.engine == "native" else ():
+        for run in _unfinished(self.agenda.grid, self.folder) if compute.engine == "native" else ():
             if why := native_obstacle(run.record.settings, run.shape, run.mixer, compute, self.slots.device):
                 raise InputError(f"compute.engine is native, but {why}; use auto or torch")
 
-    def _build_engine(self) -> None:
+    def _build_engine(self, runs: Sequence[Planned]) -> None:
         """Once, before the workers need it. A cluster's nodes build their own."""
         compute = self.options.compute
-        if self.launcher == "slurm" or all(job.options.compute.engine == "torch" for job in self.jobs()):
+        if self.launcher == "slurm" or all(job.options.compute.engine == "torch" for job in self.jobs(runs)):
             return
         try:
             library_path()
@@ -113,26 +130,63 @@ class Launch:
 
     def prepare(self) -> None:
         """Write what workers read."""
-        self._build_engine()
-        pin_inputs([*self.planned, *self._upgraded], self.folder)
-        records = [run.record for run in self.runs]
-        Plan(name=self.name, report=self.options.report, runs=records).write(self.folder / "sweep.json")
+        self._build_engine(self.missing)
+        pin_inputs([*self.agenda.grid, *self._upgraded], self.folder)
+        self.agenda.write_plan()
         for run in (*self.planned, *self._upgraded):
             refresh(run, self.folder)
-        self.missing = [
-            run for run in self.missing if not Run(self.folder / "runs" / run.record.id, run.record).done
-        ]
+        self.missing = _unfinished(self.missing, self.folder)
+        refreshed = {run.id for run in self.runs}
+        spread_names(list(self.agenda.runs.values()), self.agenda.tune, self.folder, refreshed=refreshed)
 
-    def jobs(self) -> list[Job]:
+    def next_jobs(self, ended: Set[str]) -> list[Job]:
+        """What the searches ask for, now that the runs with these ids have ended."""
+        added: list[Planned] = []
+        while self.agenda.searches and self.agenda.advance({run.record.id for run in self.missing} - ended):
+            self.agenda.write_plan()
+            asked = self._admit()
+            for run in asked:
+                refresh(run, self.folder)
+            fresh = _unfinished(asked, self.folder)
+            self.missing, added = self.missing + fresh, added + fresh
+        if added:
+            self._build_engine(added)
+        return self.jobs(added)
+
+    def jobs(self, runs: Sequence[Planned] | None = None) -> list[Job]:
+        """Those of the missing runs, or of `runs`."""
+        runs = self.missing if runs is None else runs
+        if not runs:
+            return []
         compute, workers = self.options.compute, len(self.slots.environments)
-        large = all(run.size.step(run.record.settings).operations > _WORTH_THREADS for run in self.planned)
-        if compute.threads is None and large and self.launcher != "slurm":
+        if compute.threads is None and self.agenda.worth_threads and self.launcher != "slurm":
             # Threads change the rounding, so their number follows the whole grid, not what is left of it.
-            processes = min(workers, len(self.runs)) * max(run.settings.train.devices for run in self.runs)
+            processes = min(workers, self.agenda.most_at_once) * self.agenda.most_devices
             compute = compute.model_copy(update={"threads": max(1, cores() // processes)})
         options = self.options.model_copy(update={"compute": compute})
         device = "cpu" if self.slots.device == "cpu" else "cuda"  # MPS is planned as any GPU
-        return make_jobs(self.missing, self.folder, options, device=device, workers=workers)
+        return make_jobs(runs, self.folder, options, device=device, workers=workers)
+
+    def _see_through(self, jobs: list[Job], display: Display) -> dict[str, str]:
+        """Wait for the jobs, and for all that a search adds. Returns the cause of each failure, by run id."""
+
+        def more() -> list[Job]:
+            added = self.next_jobs(display.ended)
+            display.add(added)
+            return added
+
+        if self.launcher == "slurm":
+            return slurm.follow(jobs, self.folder, display, more)
+        if self.launcher == "local":
+            pool = Pool(self.slots.environments, self.folder / "workers.log")
+            with sigterm_unwinds():
+                return run_jobs(jobs, self.slots, pool, self.wandb_log, display.update, more)
+        from shortcuts.sweeps.here import run_here
+
+        while jobs:
+            run_here([for_workers(job, self.slots.device, offline=False) for job in jobs], display)
+            jobs = more()
+        return {}
 
     def start(self) -> Outcome:
         """Train what is missing. Under `slurm.wait: false`, return once it is queued."""
@@ -141,6 +195,7 @@ class Launch:
         self.options = self.options.model_copy(update={"wandb": reachable(self.options.wandb)})
         self.wandb_log = log = WandbLog(self.folder, self.options.wandb)
         self.prepare()
+        self.next_jobs(set())  # a repair may have finished runs that a search awaits
         jobs, errors = self.jobs(), {}
         if jobs and self.launcher == "slurm":
             print(
@@ -148,18 +203,17 @@ class Launch:
                 file=sys.stderr,
             )
             if not self.options.slurm.wait:
+                if self.agenda.searching:
+                    warnings.warn(
+                        "the search has more rounds; run this sweep again once its tasks have ended",
+                        stacklevel=1,
+                    )
                 return Outcome(self.folder, self.runs, {})
-            with Display(jobs) as display:
-                errors = slurm.follow(jobs, self.folder, display)
-        elif jobs and self.launcher == "here":
-            from shortcuts.sweeps.here import run_here
-
-            with Display(jobs) as display:
-                run_here([for_workers(job, self.slots.device, offline=False) for job in jobs], display)
-        elif jobs:
-            pool = Pool(self.slots.environments, self.folder / "workers.log")
-            with sigterm_unwinds(), Display(jobs) as display:
-                errors = run_jobs(jobs, self.slots, pool, log, display.update)
+        if jobs:
+            with Display(jobs, tune=self.agenda.tune, searching=self.agenda.searching) as display:
+                errors = self._see_through(jobs, display)
+        for note in self.agenda.notes():
+            warnings.warn(note, stacklevel=1)
         trained = {run.record.id for run in self.missing}
         for run in self.runs:
             if under_agent() and run.id not in trained:  # the agent waits for this trial's scores

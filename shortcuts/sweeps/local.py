@@ -1,12 +1,14 @@
 """Doing jobs on this machine, for a local sweep or for one Slurm task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from shortcuts.runs import Run
 from shortcuts.sweeps.jobs import Job
 from shortcuts.sweeps.machine import Slots
 from shortcuts.sweeps.pool import Pool, Watcher
 from shortcuts.training.tracking import WandbLog
+
+MoreJobs = Callable[[], list[Job]]  # those that the runs which have ended give rise to
 
 
 def for_workers(job: Job, device: str, *, offline: bool) -> Job:
@@ -18,7 +20,12 @@ def for_workers(job: Job, device: str, *, offline: bool) -> Job:
 
 
 def run_jobs(
-    jobs: Sequence[Job], slots: Slots, pool: Pool, log: WandbLog, watch: Watcher = lambda *_: None
+    jobs: Sequence[Job],
+    slots: Slots,
+    pool: Pool,
+    log: WandbLog,
+    watch: Watcher = lambda *_: None,
+    more: MoreJobs = list,
 ) -> dict[str, str]:
     """Do the jobs and close the pool. Returns the cause of each failure, by run id.
 
@@ -30,6 +37,7 @@ def run_jobs(
 
     def log_ended(runs: list[Run], errors: dict[str, str]) -> None:
         watch(runs, errors)
+        pool.add([for_workers(job, slots.device, offline=offline) for job in more()])
         for run in runs if offline else []:
             if run.id not in logged and (run.done or (run.id in errors and run.failure_file.exists())):
                 logged.add(run.id)

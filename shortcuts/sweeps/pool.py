@@ -56,9 +56,13 @@ class Pool:
         while not self.events.empty():
             _pass_on_notes(self.events.get()[1])
 
+    def add(self, jobs: Sequence[Job]) -> None:
+        """A watcher may call this, and `run` then does these jobs too."""
+        self.waiting += jobs
+
     def run(self, jobs: Sequence[Job], watch: Watcher = lambda *_: None) -> dict[str, str]:
         """The cause of each failure, by run id. `watch` gets the runs in hand and the failures so far."""
-        self.waiting += jobs
+        self.add(jobs)
         ticked = time.monotonic()
         while self.waiting or self.elsewhere or any(worker.job for worker in self.workers):
             if not self.health.in_service():

@@ -1,7 +1,7 @@
 """Making a sweep's folder ready for its workers: pinned inputs, repairs, and records brought up to date."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,9 +9,11 @@ from pathlib import Path
 from filelock import Timeout
 
 from automata.automaton import Automaton
+from automata.errors import InputError
 from automata.loading import save
 from shortcuts.records import DamagedFile, Record
 from shortcuts.runs import Run
+from shortcuts.selection import contest_key
 from shortcuts.sweeps.planning import Planned
 
 
@@ -54,3 +56,21 @@ def refresh(planned: Planned, folder: Path) -> None:
         run.clear_damage()
         run.begin(planned.automaton)
         run.write_result()
+
+
+def spread_names(
+    runs: Sequence[Run], tune: Sequence[str], folder: Path, *, refreshed: Collection[str]
+) -> None:
+    """A series has one name, so its runs from earlier grids take the name that its planned `runs` have now."""
+    others = [
+        path.parent for path in folder.glob("runs/*/settings.json") if path.parent.name not in refreshed
+    ]
+    within_series = [*tune, "model.depth", "data.length"]
+    names = {contest_key(run.record, within_series): run.record.name for run in runs} if others else {}
+    for path in others:
+        with suppress(InputError, Timeout):
+            run = Run(path)
+            name = names.get(contest_key(run.record, within_series), run.record.name)
+            if name != run.record.name:
+                with run.lock().acquire(timeout=0.2):
+                    run.record.model_copy(update={"name": name}).write(run.settings_file)

@@ -11,6 +11,7 @@ from shortcuts.runs import Run
 from shortcuts.sweeps.jobs import Job
 
 _LINE_SECONDS = 30
+_TUNED_SHOWN = 3
 
 
 def duration(seconds: float) -> str:
@@ -25,21 +26,26 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:.1f} h" if seconds < 172_800 else f"{seconds / 86_400:.1f} days"
 
 
-def title(run: Run) -> str:
-    settings = run.settings
+def title(run: Run, tune: Sequence[str] = ()) -> str:
+    record, settings = run.record, run.settings
+    kind = "" if record.name or settings.model.kind == "transformer" else settings.model.kind
+    recipe = f"recipe {record.recipe}" if record.recipe else ""
     shape = f"depth {settings.model.depth}, length {settings.data.length}, seed {settings.seed}"
-    kind = "" if settings.model.kind == "transformer" else f"{settings.model.kind}, "
-    return f"{run.id} {run.record.automaton}, {kind}{shape}"
+    tuned = [f"{key.partition('.')[2]} {settings.value(key)}" for key in tune[:_TUNED_SHOWN]]
+    return f"{run.id} " + ", ".join(
+        filter(None, [record.name, record.automaton, kind, recipe, shape, *tuned])
+    )
 
 
 class Display:
     """The time left assumes that no run stops early, so it errs on the long side."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.cost = {record.id: job.seconds for job in jobs for record in job.records}
-        self.total = sum(self.cost.values())
+    def __init__(self, jobs: Sequence[Job], *, tune: Sequence[str] = (), searching: bool = False) -> None:
+        self.tune, self.searching = tune, searching
+        self.cost: dict[str, float] = {}
         self.ended: set[str] = set()
-        self.worked, self.left = 0.0, self.total  # over the runs that have ended, and the others
+        self.total = 0.0
+        self.worked = self.left = 0.0  # over the runs that have ended, and the others
         self.resumed: dict[str, float] = {}
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True, emoji=False)
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
@@ -48,6 +54,12 @@ class Display:
         )
         self.task = self.bar.add_task("starting workers", total=1.0)
         self.began = self.printed = time.monotonic()
+        self.add(jobs)
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            self.cost |= {record.id: job.seconds for record in job.records}
+            self.total, self.left = self.total + job.total_seconds, self.left + job.total_seconds
 
     def __enter__(self) -> Self:
         self.bar.start()
@@ -76,7 +88,7 @@ class Display:
                 outcome = f"accuracy {test.token_accuracy:.3f} (chance {test.chance:.3f}) after {result.steps} steps"
             else:
                 outcome = f"FAILED: {errors[run.id]}"
-            self.console.print(f"[{len(self.ended)}/{len(self.cost)}] {title(run)}: {outcome}")
+            self.console.print(f"[{len(self.ended)}/{len(self.cost)}] {title(run, self.tune)}: {outcome}")
         self._show(self.worked + worked, max(0.0, self.left - passed))
 
     def _show(self, worked: float, left: float) -> None:
@@ -84,6 +96,8 @@ class Display:
         text = f"{len(self.ended)} of {len(self.cost)} runs in {duration(now - self.began)}"
         if worked:
             text += f", up to {duration((now - self.began) * left / worked)} left"
+        if self.searching:
+            text += "; the search may add more"
         self.bar.update(self.task, completed=1 - left / self.total if self.total else 0, description=text)
         if not self.console.is_terminal and now - self.printed > _LINE_SECONDS:
             self.printed = now

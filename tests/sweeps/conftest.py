@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shortcuts.records import Result, Scores
+from shortcuts.records import Point, Result, Scores
 from shortcuts.runs import read_sweep
 
 
@@ -64,6 +64,24 @@ def result():
     test = Scores(length=1, words=1, input="uniform", loss=0, frontier=1, **accuracies, **positions)
     training = {"steps": 1, "stopped_early": False, "trained_length": 1, "seconds": 1, "curve": []}
     return Result(parameters=1, device="cpu", versions={}, test=test, sets={}, **training)
+
+
+@pytest.fixture
+def finish(result):
+    """End a run without training it: with this validation accuracy and the opposite on test words, or failed."""
+
+    def end(run, accuracy):
+        run.record.write(run.settings_file)
+        (run.folder / "automaton.json").write_text("{}")
+        if accuracy is None:
+            return run.fail("made up")
+        accuracies = {f"{kind}_accuracy": accuracy for kind in ("token", "last", "sequence", "worst")}
+        last = Point(step=1, length=run.settings.data.length, train_loss=1, loss=1, **accuracies)
+        test = result.test.model_copy(update={"token_accuracy": 1 - accuracy})
+        facts = {"curve": [last], "test": test, "score_keys": run.record.score_keys}
+        return result.model_copy(update=facts).write(run.result_file)
+
+    return end
 
 
 @pytest.fixture

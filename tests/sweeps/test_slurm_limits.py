@@ -7,6 +7,7 @@ import pytest
 
 from automata.errors import InputError
 from shortcuts.config.options import Slurm, SweepOptions
+from shortcuts.runs import read_sweep
 from shortcuts.sweeps import slurm
 from shortcuts.sweeps.launching import Launch
 from shortcuts.sweeps.progress import Display
@@ -99,17 +100,49 @@ def test_a_full_queue_is_said_to_be_full(stand_in):
         stand_in.submit(1)
 
 
-def test_runs_that_had_no_room_are_queued_when_tasks_end(stand_in, monkeypatch, result):
+def test_runs_that_had_no_room_are_queued_when_tasks_end(stand_in, monkeypatch, finish):
     def finish_the_queue(_):
         for run in stand_in.launch.runs:
             if run.id in stand_in.queued_runs():
-                result.write(run.result_file)
+                finish(run, 1.0)
         (stand_in.home / "queue").write_text("")
 
     stand_in.submit(1, max_submitted=1)
     assert stand_in.submit(3, max_submitted=1) == 0
     on_sleep(monkeypatch, finish_the_queue)
     assert stand_in.follow() == {} and all(run.done for run in stand_in.launch.runs)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_search_goes_on_in_rounds_within_the_concurrency(stand_in, monkeypatch, finish, wait):
+    config = {
+        "search": {"model.depth": "1..2"},
+        "grid": {"automaton": ["S3", "A5"]},
+        "wandb": {"mode": "disabled"},
+    }
+    config["slurm"] = {"pack_minutes": 0, "wait": wait, "concurrency": 1}
+    out, rounds = stand_in.home / "out", []
+
+    def finish_the_queue(_=None):
+        queued = [run for runs in slurm.queued(out).values() for run in runs]
+        for run in read_sweep(out).runs:
+            if run.id in queued:
+                finish(run, 0.5 * run.settings.model.depth)
+        rounds.extend([len(queued)] if queued else [])
+        (stand_in.home / "queue").write_text("")
+
+    on_sleep(monkeypatch, finish_the_queue)
+    for _ in range(0 if wait else 2):
+        with pytest.warns(UserWarning, match="run this sweep again"):
+            Launch(config, out=out, launcher="slurm").start()
+        assert read_sweep(out).plan.searching
+        finish_the_queue()
+    assert Launch(config, out=out, launcher="slurm").start().errors == {}
+    assert rounds == ([2, 1, 1] if wait else [2, 2])  # the first array keeps to the limit by itself
+    assert [run.status() for run in read_sweep(out).runs] == ["done"] * 4 and not read_sweep(
+        out
+    ).plan.searching
 
 
 def test_the_callers_job_is_not_passed_on(stand_in, monkeypatch):
@@ -127,11 +160,11 @@ def test_the_callers_job_is_not_passed_on(stand_in, monkeypatch):
     assert passed.isdisjoint(callers) and {"SLURM_CONF", "SBATCH_ACCOUNT"} <= passed
 
 
-def test_only_this_users_jobs_are_polled_and_seldom_even_past_a_damaged_list(stand_in, monkeypatch, result):
+def test_only_this_users_jobs_are_polled_and_seldom_even_past_a_damaged_list(stand_in, monkeypatch, finish):
     def an_hour_of_work(seconds):
         (stand_in.launch.folder / "slurm" / "submitted.json").write_text("")
         if seconds > 3600:
-            result.write(stand_in.launch.runs[0].result_file)
+            finish(stand_in.launch.runs[0], 1.0)
 
     stand_in.submit(1)
     on_sleep(monkeypatch, an_hour_of_work)

@@ -2,10 +2,11 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from shortcuts.config.drafts import Draft
 from shortcuts.config.grid import Sweep
 from shortcuts.config.settings import Eval
 from shortcuts.records import Record
@@ -14,7 +15,9 @@ from shortcuts.sweeps.planning.checking import Checker, check_words, machine_mem
 from shortcuts.sweeps.planning.inputs import SweepInputs
 from shortcuts.sweeps.planning.planner import Planned, Planner
 from shortcuts.sweeps.planning.resolving import Resolver
+from shortcuts.sweeps.planning.tuning import tuned_keys
 from shortcuts.sweeps.planning.upgrading import Upgrader
+from shortcuts.sweeps.planning.yielding import RecipeFitter
 
 Notes = dict[str, None]  # in order, each once
 
@@ -23,6 +26,9 @@ Notes = dict[str, None]  # in order, each once
 class Planning:
     runs: list[Planned]  # in the grid's order
     upgraded: list[Planned]  # other runs of format 1 in the folder, with the records that they are to get
+    drafts: list[tuple[Draft, Record]]  # with the run that each became. Several may become one
+    tune: list[str]  # as in `Plan`
+    renames: bool  # whether a run that has begun gets another name
 
 
 def _both(first: Eval, second: Eval) -> Eval:
@@ -42,13 +48,29 @@ def _both(first: Eval, second: Eval) -> Eval:
     )
 
 
-def _each_once(runs: Iterator[Planned], planner: Planner, notes: Notes) -> list[Planned]:
+def _with_record(run: Planned, **changes: object) -> Planned:
+    return replace(run, record=run.record.model_copy(update=changes))
+
+
+def _labelled(run: Planned, drafts: Sequence[Draft], notes: Notes) -> Planned:
+    """A run that several drafts describe takes the first name. If one needs no recipe for it, it has none."""
+    names = list(dict.fromkeys(draft.name for draft in drafts if draft.name))
+    if len(names) > 1:
+        cases = " and ".join(map(repr, names))
+        notes[f"the cases {cases} share runs, which are trained once and named {names[0]!r}"] = None
+    recipes = [draft.recipe for draft in drafts]
+    return _with_record(run, name=names[0] if names else "", recipe=recipes[0] if all(recipes) else "")
+
+
+def _each_once(runs: Sequence[tuple[Draft, Planned]], planner: Planner, notes: Notes) -> list[Planned]:
     distinct: dict[str, Planned] = {}
-    for run in runs:
+    drafts: dict[str, list[Draft]] = defaultdict(list)
+    for draft, run in runs:
+        drafts[run.record.id].append(draft)
         given = run.record.settings
-        notes |= dict.fromkeys(
-            f"{key} has no effect {why}, so it is left out" for key, why in run.left_out.items()
-        )
+        for key, why in run.left_out.items():
+            if key not in draft.suggested:
+                notes[f"{key} has no effect {why}, so it is left out"] = None
         first = distinct.setdefault(run.record.id, run)
         settings = first.record.settings
         if settings.automaton != given.automaton:
@@ -60,7 +82,7 @@ def _each_once(runs: Iterator[Planned], planner: Planner, notes: Notes) -> list[
             )
             merged = settings.changed({"eval": _both(settings.eval, given.eval)})
             distinct[run.record.id] = planner.plan(merged, first.automaton)
-    return list(distinct.values())
+    return [_labelled(run, drafts[key], notes) for key, run in distinct.items()]
 
 
 def _best_earlier(run: Planned, candidates: Sequence[Record], folder: Path) -> Record:
@@ -89,8 +111,10 @@ def _notes_on_stored(run: Planned, stored: Run) -> Iterator[str]:
         )
 
 
-def _join_to_folder(runs: list[Planned], planner: Planner, folder: Path, notes: Notes) -> Planning:
-    stored = begun_runs(folder)
+def _join_to_folder(
+    runs: list[Planned], stored: Mapping[str, Run], planner: Planner, folder: Path, notes: Notes
+) -> tuple[list[Planned], list[Planned]]:
+    """The runs under the ids that the folder knows them by, and `Planning.upgraded`."""
     upgrader = Upgrader(planner, runs)
     attempts = (upgrader.upgrade(run) for run in stored.values() if not run.record.training_key)
     upgraded = {run.record.id: run for run in attempts if run}
@@ -103,8 +127,7 @@ def _join_to_folder(runs: list[Planned], planner: Planner, folder: Path, notes: 
         if candidates := earlier.get(planned.record.training_key):
             old = _best_earlier(planned, candidates, folder)
             if old.first_release:
-                kept = {"id": old.id, "lineage": "", "first_release": old.first_release}
-                planned = replace(planned, record=planned.record.model_copy(update=kept))
+                planned = _with_record(planned, id=old.id, lineage="", first_release=old.first_release)
             notes |= dict.fromkeys(_notes_on_stored(planned, Run(stored[old.id].folder, planned.record)))
         joined.append(planned)
     # A second run of one training stays as it is, so that the report cannot take it for another seed.
@@ -112,7 +135,7 @@ def _join_to_folder(runs: list[Planned], planner: Planner, folder: Path, notes: 
     others = {
         run.record.training_key: run for run in upgraded.values() if run.record.training_key not in taken
     }
-    return Planning(joined, list(others.values()))
+    return joined, list(others.values())
 
 
 def plan_runs(sweep: Sweep, folder: Path) -> Planning:
@@ -120,21 +143,28 @@ def plan_runs(sweep: Sweep, folder: Path) -> Planning:
     inputs, resolver = SweepInputs(), Resolver(sweep.folders)
     planner = Planner(inputs)
     checker = Checker(inputs, max(machine_memory(), 1e9 * (sweep.options.slurm.memory_gb or 0)))
-    resolved = [resolver.resolve(values) for values in sweep.runs]
+    drafts = list(map(RecipeFitter(resolver, checker).fit, sweep.drafts))
+    resolved = [resolver.resolve(draft.values()) for draft in drafts]
     for settings, _ in resolved:
         check_words(settings)
         planner.notice(settings)
     notes: Notes = {}
     runs = []
-    for run in _each_once((planner.plan(*each) for each in resolved), planner, notes):
+    drafted = [(draft, planner.plan(*each)) for draft, each in zip(drafts, resolved, strict=True)]
+    for run in _each_once(drafted, planner, notes):
         found = (*checker.check(run), *run.record.notes)
-        runs.append(replace(run, record=run.record.model_copy(update={"notes": found})))
+        runs.append(_with_record(run, notes=found))
         notes |= dict.fromkeys(f"{run.record.automaton}: {note}" for note in found)
         if run.record.settings.data.last_only and sweep.options.report.metric != "last_accuracy":
             notes["data.last_only trains the last position alone; consider report.metric: last_accuracy"] = (
                 None
             )
-    planning = _join_to_folder(runs, planner, folder, notes)
+    stored = begun_runs(folder)
+    runs, upgraded = _join_to_folder(runs, stored, planner, folder, notes)
+    records = {run.record.training_key: run.record for run in runs}
+    became = [(draft, records[run.record.training_key]) for draft, run in drafted]
+    renames = any(stored[x.id].record.name != x.name for x in records.values() if x.id in stored)
+    planning = Planning(runs, upgraded, became, tuned_keys(sweep.tune, became), renames)
     for note in notes:
         warnings.warn(note, stacklevel=1)
     return planning

@@ -19,7 +19,7 @@ class Link(Stored):
 
     id: str
     complete: bool = False
-    scores: str = ""  # a digest of the final scores that were logged
+    scores: str = ""  # a digest of the final scores that were logged, and of the run's name
 
     @classmethod
     def of(cls, folder: Path) -> "Link":
@@ -29,8 +29,10 @@ class Link(Stored):
         return cls(id=secrets.token_hex(6))
 
 
-def digest(result: Result) -> str:
-    return hashlib.sha256(json.dumps(final_row(result), sort_keys=True).encode()).hexdigest()[:16]
+def digest(result: Result, name: str) -> str:
+    """It covers the name of the run's case, so that a run is logged again when that changes."""
+    content = final_row(result) | ({"name": name} if name else {})
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def claim(copy: Path, owner: str, wandb_id: str) -> None:

@@ -71,17 +71,18 @@ class WandbLog:
         self._later(lambda writer: writer.end(run))
 
     def catch_up(self, run: Run) -> None:
-        """Log a finished run that was killed before it was logged, or that has gained scores since."""
+        """Log a finished run that was killed before it was logged, or that has new scores or a new name."""
         if self.options.mode == "disabled":
             return
         link = Link.of(run.folder)
-        if link.complete and not link.scores:  # the first release did not record what it logged
+        # The first release did not record what it logged, but it had no names.
+        if link.complete and not link.scores and not run.record.name:
             return
         try:
             result = run.result()
         except InputError:
             return
-        if result and link.scores != digest(result):
+        if result and link.scores != digest(result, run.record.name):
             self.end(run)
             self.flush()
 

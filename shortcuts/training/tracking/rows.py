@@ -42,7 +42,11 @@ def identity(run: Run) -> Row:
     settings = run.settings
     shape = f"depth {settings.model.depth} length {settings.data.length} seed {settings.seed}"
     config = _dotted(settings.model_dump(mode="json")) | {"run": run.id}
-    return {"name": f"{run.record.automaton} {shape}", "job_type": "train", "config": config}
+    config |= {
+        key: label for key, label in (("name", run.record.name), ("recipe", run.record.recipe)) if label
+    }
+    name = f"{run.record.name} {run.record.automaton} {shape}".lstrip()
+    return {"name": name, "job_type": "train", "config": config}
 
 
 def point_row(point: Point) -> Row:

@@ -98,7 +98,7 @@ class Writer:
             self.curve(run, [])
             self._finish(run.id, run.folder, f"failed: {failure.cause}" if failure else "interrupted")
             return
-        scores = link.digest(result)
+        scores = link.digest(result, run.record.name)
         if run.id not in self.open and Link.of(run.folder).scores == scores and not under_agent():
             self.locks.pop(run.id).release()
             return

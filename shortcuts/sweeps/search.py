@@ -1,0 +1,161 @@
+"""A sweep's searches for the least depth. All that they know is in the run folders, so a kill loses nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from itertools import combinations
+
+from automata.errors import InputError
+from shortcuts.config.drafts import Draft
+from shortcuts.config.options import Solving
+from shortcuts.records import Result
+from shortcuts.runs import Run
+from shortcuts.selection import selected_ids, validation_accuracy
+from shortcuts.sweeps.bisection import Bracket, Verdicts, next_try
+
+Try = tuple[int, int]  # a length and a depth
+
+_CLEARLY_LOWER = 0.05  # a fall in accuracy that is worth a note
+
+
+class Search:
+    """That of one combination of settings, over all its lengths. A *cell* is the runs at one length and depth."""
+
+    def __init__(self, label: str, runs: Sequence[Run], tune: Sequence[str], solving: Solving) -> None:
+        self.label, self.tune, self.solving = label, tune, solving
+        self.cells: dict[Try, list[Run]] = defaultdict(list)
+        for run in runs:
+            self.cells[run.settings.data.length, run.settings.model.depth].append(run)
+        self.lengths = sorted({length for length, _ in self.cells})
+        self.depths = sorted({depth for _, depth in self.cells})
+        self.scores: dict[Try, float | None] = {}  # of the cells that have ended
+        for point in self.cells:
+            self._read(point)
+        self.asked = set(self.scores)
+        # The sweep trains what is missing of these. Failed runs are tried again while the search goes on.
+        self._awaited = {x for x in self.asked if any(run.status() != "done" for run in self.cells[x])}
+        self._ask()
+
+    def _selected_results(self, point: Try) -> Iterator[tuple[Run, Result]]:
+        selected = selected_ids(self.cells[point], self.tune, self.solving.metric)
+        for run in self.cells[point]:
+            if run.id in selected and run.status() == "done" and (result := run.result()):
+                yield run, result
+
+    def _read(self, point: Try) -> None:
+        """A cell's score is that of the best seed of its selected tuned values, as in the report."""
+        if any(run.status() not in ("done", "failed") for run in self.cells[point]):
+            return
+        scores = [
+            validation_accuracy(result, run.settings, self.solving.metric)
+            for run, result in self._selected_results(point)
+        ]
+        self.scores[point] = max((score for score in scores if score is not None), default=None)
+
+    @property
+    def verdicts(self) -> dict[int, Verdicts]:
+        found: dict[int, dict[int, bool | None]] = {length: {} for length in self.lengths}
+        for (length, depth), score in self.scores.items():
+            found[length][depth] = None if score is None else score >= self.solving.threshold
+        return dict(found)
+
+    @property
+    def ended(self) -> bool:
+        return next_try(self.depths, self.verdicts) is None
+
+    def _ask(self) -> None:
+        point = next_try(self.depths, self.verdicts)
+        if point and point not in self.asked:
+            self.asked.add(point)
+            self._awaited.add(point)
+
+    def advance(self, outstanding: Set[str]) -> bool:
+        """Take the cells none of whose runs is `outstanding`, and ask for the next. True if there were any.
+
+        A run that ended with neither a result nor a failure, as when Slurm lost it, halts this search.
+        """
+        ready = {x for x in self._awaited if all(run.id not in outstanding for run in self.cells[x])}
+        for point in ready:
+            self._read(point)
+        self._awaited -= ready
+        if ready:
+            self._ask()
+        return bool(ready)
+
+    def _finding(self, length: int, verdicts: Verdicts) -> str:
+        bracket = Bracket(self.depths, verdicts)
+        exact = bracket.high == bracket.low + 1
+        if bracket.least is not None:
+            return f"{'' if exact else 'at most '}{bracket.least} at length {length}"
+        return f"{f'none up to {self.depths[-1]}' if exact else 'not known'} at length {length}"
+
+    def summary(self) -> str:
+        return f"{self.label}: " + ", ".join(self._finding(*each) for each in self.verdicts.items())
+
+    def _falls_with_depth(self, length: int) -> Iterator[str]:
+        scores = {
+            depth: x for (at, depth), x in sorted(self.scores.items()) if at == length and x is not None
+        }
+        threshold = self.solving.threshold
+        for (shallow, before), (deep, after) in combinations(scores.items(), 2):
+            if after < threshold <= before:
+                yield f"depth {shallow} solves and depth {deep} does not"
+            elif after < threshold and after < before - _CLEARLY_LOWER:
+                yield f"{self.solving.metric} falls from {before:.3f} at depth {shallow} to {after:.3f} at {deep}"
+
+    def close_calls(self) -> Iterator[str]:
+        """Why the report's least depth may not be the search's. This changes nothing that the search does."""
+        for (length, depth), score in sorted(self.scores.items()):
+            results = self._selected_results((length, depth))
+            tested = max((getattr(result.test, self.solving.metric) or 0 for _, result in results), default=0)
+            if score is not None and (score >= self.solving.threshold) != (tested >= self.solving.threshold):
+                yield (
+                    f"{self.label}: at length {length}, depth {depth} scores {score:.4f} on validation words, which "
+                    f"the search goes by, and {tested:.4f} on test words, which the report goes by; more "
+                    "eval.validation_words make such close calls rarer"
+                )
+                return
+
+    def not_monotone(self) -> Iterator[str]:
+        """Where the runs contradict what bisection assumes."""
+        verdicts = self.verdicts
+        for length in self.lengths:
+            if evidence := next(self._falls_with_depth(length), None):
+                yield (
+                    f"{self.label}: depth is not monotone at length {length}, where {evidence}; a depth that the "
+                    "search skipped may solve, which a grid of depths would show"
+                )
+        for shorter, longer in combinations(self.lengths, 2):
+            least = Bracket(self.depths, verdicts[longer]).least
+            too_shallow = Bracket(self.depths, verdicts[shorter]).low
+            if least is not None and self.depths.index(least) <= too_shallow:
+                yield (
+                    f"{self.label}: the least depth is not monotone in length, as depth {least} solves length "
+                    f"{longer} and depth {self.depths[too_shallow]} does not solve length {shorter}; try more seeds"
+                )
+                return
+
+
+def _label(combination: Sequence[tuple[str, str]], shared: Set[tuple[str, str]], run: Run) -> str:
+    own = [
+        f"{key}={value}" for key, value in combination if (key, value) not in shared and key != "automaton"
+    ]
+    return ", ".join(filter(None, [run.record.name, run.record.automaton, *own]))
+
+
+def make_searches(drafts: Sequence[tuple[Draft, Run]], tune: Sequence[str], solving: Solving) -> list[Search]:
+    """One for each combination of the settings other than the seed, the length and the tuned ones."""
+    groups: dict[tuple[tuple[str, str], ...], dict[str, Run]] = defaultdict(dict)
+    for draft, run in drafts:
+        if run.settings.data.objective == "next_symbol":
+            raise InputError(
+                "search needs an accuracy to reach, and data.objective: next_symbol has none; "
+                "list model.depth under grid"
+            )
+        groups[draft.combination(apart_from=["seed", "data.length", "model.depth", "name"])][run.id] = run
+    shared = set.intersection(*map(set, groups))
+    searches: dict[frozenset[str], Search] = {}
+    for combination, by_id in groups.items():
+        if frozenset(by_id) not in searches:  # two may differ in an idle setting alone
+            runs = list(by_id.values())
+            searches[frozenset(by_id)] = Search(_label(combination, shared, runs[0]), runs, tune, solving)
+    return list(searches.values())
