@@ -45,9 +45,11 @@ class Data(Section):
     min_length: Length | None = None
     """Each training batch has a length drawn uniformly from here to `length`."""
     curriculum: Length | None = None
-    """Start training at this length, and double it on mastery, up to `length`."""
+    """Start training at this length, and lengthen the words on mastery, up to `length`."""
+    pace: Literal["doubling", "frontier"] = "doubling"
+    """How the curriculum moves. `frontier` trains on words half as long again as the mastered prefix."""
     mastery: Share = 0.95
-    """The value of `train.stop_metric` that advances the curriculum."""
+    """The value of `train.stop_metric` that doubles the length. Under `frontier`, each position's accuracy."""
     max_offset: Annotated[Whole, Field(ge=0, le=MAX_LENGTH)] = 0
     """Shift each training word's positions by a random amount up to this."""
     scratchpad: bool = False
@@ -66,6 +68,8 @@ class Model(Section):
     """The size of the residual stream or hidden state."""
     heads: Size = 4
     """Attention heads per layer. They must divide the width."""
+    counting_heads: Annotated[Whole, Field(ge=0, le=1_000_000)] = 0
+    """How many of those heads return the sine of their values' running sum. A standard transformer has none."""
     mlp_width: Annotated[Whole, Field(ge=0, le=1_000_000)] | None = None
     """Hidden units per MLP; four times the width if unset."""
     dropout: Annotated[Real, Field(ge=0, lt=1)] = 0.0
@@ -84,6 +88,8 @@ class Model(Section):
     """A looped transformer: one layer applied `depth` times."""
     recency_bias: bool = False
     """Add ALiBi's distance penalty to the attention scores, whatever the position code."""
+    rotary: bool = False
+    """Turn queries and keys as rotary positions do, whatever the position code."""
     negative_eigenvalues: bool = True
     """The `linear` model's eigenvalues lie in (-1, 1) if true, and in (0, 1) if not."""
     module: str | None = None
@@ -99,10 +105,14 @@ class Train(Section):
     """The most optimiser steps."""
     batch_size: Size = 64
     """Words per step and device."""
+    batch_symbols: Annotated[Whole, Field(ge=1, le=10**8)] | None = None
+    """Symbols per step and device, in place of `batch_size`: shorter words come in greater numbers."""
     optimizer: Literal["muon", "adamw"] = "muon"
     """Muon takes the hidden matrices, scaled to AdamW's step size, and leaves the rest to AdamW."""
     lr: Annotated[Real, Field(gt=0)] = 0.015
     """The peak learning rate. The default suits widths up to 64; lower it for wider models."""
+    lr_length: Length | None = None
+    """Once the curriculum passes this length, the rate falls in inverse proportion to the length."""
     weight_decay: Annotated[Real, Field(ge=0)] = 0.1
     """Decoupled decay, on matrices and embeddings."""
     warmup: Annotated[Whole, Field(ge=0)] = 50
@@ -119,6 +129,10 @@ class Train(Section):
     """`bf16` runs the training forward pass under autocast. Weights and scoring stay in float32."""
     devices: Annotated[Whole, Field(ge=1, le=64)] = 1
     """Spread one run over this many GPUs or CPU processes with DDP."""
+
+    def words_per_step(self, length: int) -> int:
+        """On each device, for words of this length."""
+        return self.batch_size if self.batch_symbols is None else max(1, self.batch_symbols // length)
 
 
 class EvalSet(Section):

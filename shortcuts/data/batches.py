@@ -67,9 +67,16 @@ def make_block(task: Task, batch_size: int, *, seed: int, index: int, rank: int 
 class Batches:
     """Any step's batch. Consecutive steps are cheap, as they share a block."""
 
-    def __init__(self, task: Task, batch_size: int, *, seed: int, rank: int = 0) -> None:
+    def __init__(
+        self, task: Task, batch_size: int, *, seed: int, rank: int = 0, batch_symbols: int | None = None
+    ) -> None:
         self.task, self.batch_size, self.seed, self.rank = task, batch_size, seed, rank
+        self.batch_symbols = batch_symbols
         self._block: tuple[int, BatchBlock] | None = None
+        self._cut: tuple[tuple[int, int], Arrays] | None = None  # a block that was drawn at one length
+
+    def _count(self, length: int) -> int:
+        return self.batch_size if self.batch_symbols is None else max(1, self.batch_symbols // length)
 
     def _length(self, share: float, longest: int) -> int:
         least = min(self.task.data.min_length or longest, longest)
@@ -91,15 +98,30 @@ class Batches:
         return arrays
 
     def _whole_words(self, step: int, longest: int) -> Arrays:
-        """A prefix of an accepted word need not be accepted, so each batch is drawn at its own length."""
+        """A batch drawn at its own length, as a prefix of an accepted word need not be accepted."""
         rng = stream(self.seed, "train", step, self.rank)
-        words = self.task.draw(rng, self.batch_size, self._length(rng.random(), longest))
-        return training_arrays(self.task, words, rng)
+        length = self._length(rng.random(), longest)
+        return training_arrays(self.task, self.task.draw_short(rng, self._count(length), length), rng)
+
+    def _by_symbols(self, step: int, length: int) -> Arrays:
+        """The number of words depends on the length, so each length has blocks of its own."""
+        count = self._count(length)
+        steps = max(1, _BLOCK_SYMBOLS // (count * length))
+        index, place = divmod(step, steps)
+        if self._cut is None or self._cut[0] != (length, index):
+            rng = stream(self.seed, f"train at {length}", index, self.rank)
+            words = self.task.draw_short(rng, steps * count, length)
+            self._cut = (length, index), training_arrays(self.task, words, rng)
+        return {name: array[place * count : (place + 1) * count] for name, array in self._cut[1].items()}
 
     def at(self, step: int, longest: int) -> Arrays:
         data = self.task.data
-        redrawn = self.task.language and (data.min_length or data.curriculum)
-        arrays = self._whole_words(step, longest) if redrawn else self._prefixes(step, longest)
+        if self.batch_symbols and not data.min_length:
+            arrays = self._by_symbols(step, longest)
+        elif self.batch_symbols or (self.task.language and (data.min_length or data.curriculum)):
+            arrays = self._whole_words(step, longest)
+        else:
+            arrays = self._prefixes(step, longest)
         if data.last_only:
             arrays["targets"] = as_words(arrays).last_only().targets
         return arrays

@@ -145,10 +145,16 @@ class Task:
             return self.draw(rng, count).prefix(length)
         if self.fixed:
             return self.rows(rng.choice(self.fixed.part("train"), count))
-        symbols, moves = self.sources[0][1].draw(rng, self.length + self.corpus, count)
+        return self.draw_short(rng, count, self.length)
+
+    def draw_short(self, rng: np.random.Generator, count: int, length: int) -> Words:
+        """Like `draw`, but a source stops at `length`, so the words are no prefixes of those that `draw` gives."""
+        if self.language or self.fixed:
+            return self.draw(rng, count, length)
+        symbols, moves = self.sources[0][1].draw(rng, length + self.corpus, count)
         for share, source in self.sources[1:]:
             chosen = rng.random(count) < share
-            symbols[:, chosen], moves[:, chosen] = source.draw(rng, self.length, int(chosen.sum()))
+            symbols[:, chosen], moves[:, chosen] = source.draw(rng, length, int(chosen.sum()))
         if self.corpus:
             return self._words(symbols[:-1].T, symbols[1:].T.astype(np.int32))
         return self._words(symbols.T, self.outputs.take(moves, mode="wrap").T)

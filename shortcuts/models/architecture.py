@@ -26,6 +26,7 @@ class Architecture(BaseModel):
     depth: NonNegativeInt
     width: PositiveInt
     heads: PerLayer = 4
+    counting_heads: NonNegativeInt = 0  # the first heads of each layer
     head_width: PerLayer | None = None  # width // heads
     mlp_width: PerLayer | None = None  # 4 * width
     dropout: float = 0.0
@@ -36,6 +37,7 @@ class Architecture(BaseModel):
     start_token: bool = False
     shared_layers: bool = False
     recency_bias: bool = False
+    rotary: bool = False
     scratchpad: bool = False  # the vocabulary is then the symbols followed by the labels
     negative_eigenvalues: bool = True
     module: str | None = None
@@ -44,6 +46,10 @@ class Architecture(BaseModel):
     @property
     def vocabulary(self) -> int:
         return self.symbols + self.labels * self.scratchpad
+
+    @property
+    def turns_queries(self) -> bool:
+        return self.positions == "rotary" or self.rotary
 
     @property
     def compiled(self) -> bool:

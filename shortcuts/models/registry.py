@@ -10,7 +10,9 @@ from shortcuts.usercode import load_object
 
 ALWAYS_READ = frozenset({"kind", "module", "init", "depth", "width", "dropout"})
 BLOCK = frozenset({"norm", "mlp_width", "activation"})
-ATTENTION = frozenset({"heads", "mask", "positions", "start_token", "shared_layers", "recency_bias"})
+ATTENTION = frozenset(
+    {"heads", "counting_heads", "mask", "positions", "start_token", "shared_layers", "recency_bias", "rotary"}
+)
 EVERYTHING = BLOCK | ATTENTION | {"negative_eigenvalues", "options"}
 
 # What the backbone does about a setting that the mixer does not read.
@@ -22,6 +24,8 @@ _SWITCHED_OFF = {
     "start_token": False,
     "shared_layers": False,
     "recency_bias": False,
+    "rotary": False,
+    "counting_heads": 0,
 }
 
 
@@ -131,16 +135,22 @@ def _attention_complaint(shape: Architecture) -> str | None:
         return None  # a compiled model, whose layers have sizes of their own
     if shape.width % shape.heads:
         return f"model.heads ({shape.heads}) must divide model.width ({shape.width})"
-    if shape.positions == "rotary" and shape.width // shape.heads % 2:
+    if shape.counting_heads > shape.heads:
+        return f"model.counting_heads ({shape.counting_heads}) must not pass model.heads ({shape.heads})"
+    if shape.counting_heads and shape.mask != "causal":
+        return f"counting heads need model.mask: causal, not {shape.mask}; set model.counting_heads: 0"
+    if shape.turns_queries and shape.width // shape.heads % 2:
         return f"rotary positions need an even model.width / model.heads, not {shape.width} / {shape.heads}"
     return None
 
 
 def _attention_cannot_count(shape: Architecture) -> bool:
-    """Any average of equal rows is that row. Only added positions, a start token or lost weight tell them apart."""
-    if shape.positions in ("learned", "sinusoidal") or shape.mask == "zero_after":
+    """Any average of equal rows is that row. Added positions, a start token, lost weight or a sum tell them apart."""
+    if shape.positions in ("learned", "sinusoidal") or shape.mask == "zero_after" or shape.counting_heads:
         return False
-    orderless = shape.mask == "none" and shape.positions == "none" and not shape.recency_bias
+    orderless = (
+        shape.mask == "none" and shape.positions == "none" and not (shape.recency_bias or shape.rotary)
+    )
     return orderless or not shape.start_token
 
 

@@ -89,7 +89,8 @@ class Size:
 
     def step(self, settings: Settings) -> Work:
         """The backward pass costs twice the forward one, and keeps its activations."""
-        forward = self.forward(settings.train.batch_size, rows(settings, settings.data.length))
+        length = settings.data.length
+        forward = self.forward(settings.train.words_per_step(length), rows(settings, length))
         return Work(3 * forward.operations, forward.activations)
 
     def scoring(self, settings: Settings, words: int, length: int) -> Work:

@@ -44,8 +44,9 @@ def merged_settings(settings: Settings, given: Mapping[str, Mapping[str, Any] | 
                 raise InputError(f"a StateTracker does not take {section}.{name}; {remedy}")
         values[section] |= part or {}
     merged = validate(Settings, values)
-    if merged.train.batch_size != settings.train.batch_size:
-        raise InputError("train.batch_size differs from the data's; give it to the WordDataModule alone")
+    for key in ("train.batch_size", "train.batch_symbols"):
+        if merged.value(key) != settings.value(key):
+            raise InputError(f"{key} differs from the data's; give it to the WordDataModule alone")
     return merged
 
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import lightning.pytorch as pl
 
+from shortcuts.training.schedule import following_length
+
 if TYPE_CHECKING:
     from shortcuts.training.tracker import StateTracker
 
@@ -33,12 +35,14 @@ def _validating_in_a_fit(trainer: pl.Trainer) -> bool:
 
 
 class Curriculum(pl.Callback):
-    """Doubles the training length whenever validation reaches `data.mastery`."""
+    """Moves the training length after each validation, as `data.pace` says."""
 
     def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
         for tracker in module.members if _validating_in_a_fit(trainer) else ():
             data = tracker.data
-            if _reached(tracker, data.settings.data.mastery):
+            if data.settings.data.pace == "frontier":
+                data.length = following_length(data.settings.data, data.length, tracker.mastered)
+            elif _reached(tracker, data.settings.data.mastery):
                 data.length = min(2 * data.length, data.settings.data.length)
 
 

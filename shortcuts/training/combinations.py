@@ -10,6 +10,7 @@ from shortcuts.data.task import Task
 from shortcuts.data.words import UNSCORED
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.registry import Mixer
+from shortcuts.training.schedule import stages
 
 QUOTIENTS = "quotients"  # in `eval.track`
 _SAMPLE = 2000
@@ -24,16 +25,22 @@ def idle_settings(settings: Settings, mixer: Mixer) -> dict[str, str]:
     built_in = not mixer.whole_model
     if built_in and mixer.uses("positions") and model.positions == "alibi":
         idle["model.recency_bias"] = "with model.positions: alibi, which has that bias already"
+    if built_in and mixer.uses("positions") and model.positions == "rotary":
+        idle["model.rotary"] = "with model.positions: rotary, which turns them already"
+    if built_in and mixer.uses("counting_heads") and model.counting_heads == model.heads:
+        idle["model.rotary"] = idle["model.recency_bias"] = "when every head counts"
     if built_in and mixer.uses("mlp_width") and model.mlp_width == 0:
         idle["model.activation"] = "with model.mlp_width: 0"
     if not (built_in and mixer.uses("positions") and model.positions in ("learned", "sinusoidal")):
         idle["data.max_offset"] = "without learned or sinusoidal positions"
     if data.curriculum is None:
-        idle["data.mastery"] = "without data.curriculum"
+        idle["data.mastery"] = idle["data.pace"] = idle["train.lr_length"] = "without data.curriculum"
+    if settings.train.batch_symbols:
+        idle["train.batch_size"] = "with train.batch_symbols, which replaces it"
     if data.objective == "next_symbol":
         idle["train.stop_at"] = idle["train.stop_metric"] = "on a corpus, which never stops early"
-    elif settings.train.stop_at is None and data.curriculum is None:
-        idle["train.stop_metric"] = "without train.stop_at or data.curriculum"
+    elif settings.train.stop_at is None and (data.curriculum is None or data.pace == "frontier"):
+        idle["train.stop_metric"] = "without train.stop_at or a doubling data.curriculum"
     return idle
 
 
@@ -56,14 +63,6 @@ def idle_on_this_task(task: Task) -> dict[str, str]:
     return {}
 
 
-def stages(data: Data) -> list[int]:
-    """The lengths that a curriculum passes through."""
-    lengths = [min(data.curriculum or data.length, data.length)]
-    while lengths[-1] < data.length:
-        lengths.append(min(2 * lengths[-1], data.length))
-    return lengths
-
-
 def leaks_by_looking_ahead(data: Data) -> bool:
     """Whether the answers are among the later inputs."""
     return data.objective == "next_symbol" or data.scratchpad
@@ -72,6 +71,15 @@ def leaks_by_looking_ahead(data: Data) -> bool:
 def leak_error(data: Data, cause: str, remedy: str) -> InputError:
     protocol = "data.scratchpad" if data.scratchpad else "data.objective: next_symbol"
     return InputError(f"{cause} would show the model its targets in the input under {protocol}; {remedy}")
+
+
+def _frontier_obstacle(task: Task) -> str | None:
+    obstacles = {
+        "a corpus has no right answers": task.corpus,
+        "data.last_only does not train them": task.data.last_only,
+        "a prefix of a word of the language need not be one": task.language is not None,
+    }
+    return next((text for text, present in obstacles.items() if present), None)
 
 
 def check_together(settings: Settings, shape: Architecture, mixer: Mixer, task: Task) -> None:
@@ -87,6 +95,10 @@ def check_together(settings: Settings, shape: Architecture, mixer: Mixer, task: 
         cause = "data.last_only" if data.last_only else "data.file, which lacks some targets,"
         raise InputError(
             f"{cause} leaves the scratchpad untrained, yet scoring makes the model write it; drop one of the two"
+        )
+    if data.pace == "frontier" and data.curriculum and (obstacle := _frontier_obstacle(task)):
+        raise InputError(
+            f"data.pace: frontier follows the accuracy on prefixes, but {obstacle}; use doubling"
         )
     judges_untrained = data.last_only and settings.stop_metric != "last_accuracy" and data.min_length != 1
     if judges_untrained and len(stages(data)) > 1 and not task.corpus:

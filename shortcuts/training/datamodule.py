@@ -12,9 +12,10 @@ from shortcuts.config.settings import Settings
 from shortcuts.data.batches import Arrays, Batches, as_arrays
 from shortcuts.data.task import Task, check_symbols
 from shortcuts.data.words import Words
-from shortcuts.training.combinations import check_labels_exist, stages
+from shortcuts.training.combinations import check_labels_exist
 from shortcuts.training.dataset import task_settings
 from shortcuts.training.losses import as_tensors, packed
+from shortcuts.training.schedule import stages
 
 
 def _rank_and_ranks() -> tuple[int, int]:
@@ -32,6 +33,8 @@ class WordDataModule(pl.LightningDataModule):
         A catalogue name, a file, a pattern or an `Automaton`.
     batch_size
         Words for each step and device. Under DDP every rank draws its own.
+    batch_symbols
+        Symbols for each step and device, in place of `batch_size`.
     seed
         Of the words.
     batches_per_epoch
@@ -48,6 +51,7 @@ class WordDataModule(pl.LightningDataModule):
         automaton: Any,
         *,
         batch_size: int = 64,
+        batch_symbols: int | None = None,
         seed: int = 0,
         validation_words: int = 256,
         test_words: int = 2048,
@@ -58,7 +62,7 @@ class WordDataModule(pl.LightningDataModule):
         counts = {"validation_words": validation_words, "test_words": test_words}
         others = {
             "seed": seed,
-            "train": {"batch_size": batch_size},
+            "train": {"batch_size": batch_size, "batch_symbols": batch_symbols},
             "eval": counts | {"every": batches_per_epoch},
         }
         self._start(*task_settings(automaton, data, others))
@@ -92,8 +96,9 @@ class WordDataModule(pl.LightningDataModule):
         """The next training batch."""
         rank = _rank_and_ranks()[0]
         if self._batches is None or self._batches.rank != rank:
+            train, seed = self.settings.train, self.settings.seed
             self._batches = Batches(
-                self.task, self.settings.train.batch_size, seed=self.settings.seed, rank=rank
+                self.task, train.batch_size, seed=seed, rank=rank, batch_symbols=train.batch_symbols
             )
         self.served += 1
         return self._batches.at(self.served - 1, self.length)

@@ -66,15 +66,15 @@ def worst_accuracy(answers: Answers) -> float:
     return min(value for value in answers.by_position if value is not None)
 
 
-def frontier(accuracy: Sequence[float | None]) -> int:
-    """The longest prefix whose every position reaches 95%. Unscored positions neither end nor extend it.
+def frontier(accuracy: Sequence[float | None], goal: float = FRONTIER_ACCURACY) -> int:
+    """The longest prefix whose every position reaches the goal. Unscored positions neither end nor extend it.
 
     >>> frontier([1.0, 0.96, None, 0.5, 1.0])
     2
     """
     reached = 0
     for position, value in enumerate(accuracy, start=1):
-        if value is not None and value < FRONTIER_ACCURACY:
+        if value is not None and value < goal:
             return reached
         reached = reached if value is None else position
     return len(accuracy)

@@ -1,8 +1,8 @@
-"""The learning rate over a run. It imports no torch."""
+"""The learning rate and the length of the words over a run. It imports no torch."""
 
 import math
 
-from shortcuts.config.settings import Train
+from shortcuts.config.settings import Data, Train
 
 _LATE_SHARE = 0.4
 
@@ -26,9 +26,33 @@ def rate_factor(train: Train, step: int) -> float:
     return shapes[train.decay]
 
 
+def length_factor(train: Train, length: int) -> float:
+    """An error in a weight adds up along a word, so longer words need smaller steps."""
+    return min(1.0, train.lr_length / length) if train.lr_length else 1.0
+
+
 def decay_start(train: Train) -> int:
     """How many steps come before the decay. Any larger budget with the same warm-up takes the very same ones."""
     warmup = warmup_steps(train)
     if train.decay == "late":
         return math.floor(train.steps - _LATE_SHARE * (train.steps - warmup))
     return train.steps if train.decay == "none" else warmup
+
+
+def following_length(data: Data, length: int, mastered: int) -> int:
+    """The next length under `data.pace: frontier`. One bad validation costs at most a tenth of it.
+
+    >>> [following_length(Data(length=100, curriculum=4), 40, mastered) for mastered in (0, 30, 40)]
+    [36, 49, 64]
+    """
+    ahead = mastered + mastered // 2 + 4
+    return min(data.length, max(ahead, length * 9 // 10, data.curriculum or data.length))
+
+
+def stages(data: Data) -> list[int]:
+    """The lengths that a curriculum passes through, if it masters each at once."""
+    lengths = [min(data.curriculum or data.length, data.length)]
+    while (last := lengths[-1]) < data.length:
+        following = data.pace == "frontier"
+        lengths.append(following_length(data, last, last) if following else min(2 * last, data.length))
+    return lengths

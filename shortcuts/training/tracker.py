@@ -10,6 +10,7 @@ import lightning.pytorch as pl
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 
 from automata.errors import InputError
 from shortcuts.data.batches import as_words
@@ -27,7 +28,7 @@ from shortcuts.training.dataset import WordDataset
 from shortcuts.training.losses import Loss, unpacked
 from shortcuts.training.optimizer import MuonAdamW
 from shortcuts.training.roles import find_roles
-from shortcuts.training.schedule import rate_factor
+from shortcuts.training.schedule import length_factor, rate_factor
 from shortcuts.training.scoring import Forward
 from shortcuts.training.validation import Validator, logged_values
 
@@ -106,6 +107,8 @@ class StateTracker(pl.LightningModule):
 
     def _restart(self) -> None:
         self.optimizer, self.curve = None, list[Point]()
+        self._schedule: LambdaLR | None = None
+        self.mastered = 0  # the prefix that the latest validation found at `data.mastery`
         self.loss_sum, self.summed_batches = torch.zeros(()), 0  # since the last validation
 
     @property
@@ -192,8 +195,16 @@ class StateTracker(pl.LightningModule):
         optimizer, steps = self.make_optimizer(), max(1, self._scheduled_steps())
         train = self.settings.train.model_copy(update={"steps": steps})
         self._steps = steps if self.trainer.max_steps == -1 else min(steps, self.trainer.max_steps)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: rate_factor(train, optimizer.steps))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        self._schedule = LambdaLR(
+            optimizer, lambda _: rate_factor(train, optimizer.steps) * length_factor(train, self.data.length)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": self._schedule, "interval": "step"}}
+
+    def on_train_batch_start(self, *_: Any, **__: Any) -> None:
+        """The rate was set after the last step. A validation or a resumed fit may have changed it since."""
+        if schedule := self._schedule:
+            (group,), (factor,) = schedule.optimizer.param_groups, schedule.lr_lambdas
+            group["lr"] = schedule.base_lrs[0] * factor(self.step)
 
     def configure_callbacks(self) -> list[pl.Callback]:
         wanted = {Curriculum: self.settings.data.curriculum, EarlyStop: "stop_at" in self._given}
@@ -228,6 +239,7 @@ class StateTracker(pl.LightningModule):
         shared = dist.is_available() and dist.is_initialized()
         self.pool_loss()
         scores = self.validator.measure(self.model, self.data.task, words, shared=shared, forward=forward)
+        self.mastered = scores.pop("mastered")
         return Point(step=self.step, train_loss=self.loss_sum.item() / max(1, self.summed_batches), **scores)
 
     def validate(self, words: Words | None = None, *, forward: Forward | None = None) -> Point:
@@ -236,6 +248,13 @@ class StateTracker(pl.LightningModule):
         self.loss_sum.zero_()
         self.summed_batches = 0
         return self.curve[-1]
+
+    def validate_at_full_length(self) -> Point:
+        """What a curriculum that ended short has reached. It is no point of the learning curve."""
+        count = self.settings.eval.validation_words
+        return self._measure(
+            self.data.task.held_out(seed=self.settings.seed, split="validation", count=count)
+        )
 
     def validation_step(self, batch: Any, batch_idx: int = 0, dataloader_idx: int = 0) -> None:
         """Metrics such as the worst position's need all the words, so they are scored at the end."""

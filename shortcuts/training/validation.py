@@ -50,11 +50,12 @@ class Validator:
     def measure(
         self, model: nn.Module, task: Task, words: Words, *, shared: bool, forward: Forward | None = None
     ) -> dict[str, Any]:
-        """The fields of a `Point` that the words decide."""
+        """The fields of a `Point` that the words decide, and the length of the `mastered` prefix."""
         labels = len(task.names)
         answers = predict(model, words, labels, shared=shared, forward=forward)
         return metrics.standard_scores(answers) | {
             "length": words.length,
+            "mastered": metrics.frontier(answers.by_position, self.settings.data.mastery),
             "source_loss": task.source_loss(words) if task.corpus else None,
             "metrics": metrics.measure(answers, self.metrics),
             "sets": {

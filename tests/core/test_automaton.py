@@ -91,6 +91,7 @@ def test_a_clash_with_automata_lib_is_explained(cli, monkeypatch):
 
 @pytest.mark.parametrize("package", [automata, shortcuts])
 def test_exports_and_docstring_examples(package):
-    assert all(callable(getattr(package, name)) for name in package.__all__)
+    exported = {name: getattr(package, name) for name in package.__all__}
+    assert {name for name, value in exported.items() if not callable(value)} <= {"MIXERS", "METRICS"}
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         assert not doctest.testmod(importlib.import_module(module.name)).failed, module.name

@@ -46,6 +46,9 @@ class Case:
             "shared_layers": pick(False, False, True),
             "recency_bias": pick(False, False, True),
         }
+        if seed >= 100:  # the same draws as below 100, and then the features of the reach recipe
+            drawn["counting_heads"] = int(rng.integers(drawn["heads"] + 1))
+            drawn["rotary"] = drawn["head_width"] % 2 == 0
         if not drawn["depth"]:
             drawn["shared_layers"] = False
         self.shape = Architecture(**drawn | fixed)

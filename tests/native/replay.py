@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from shortcuts.training.native import building
-from shortcuts.training.native.binding import Engine, frequency_count
+from shortcuts.training.native.binding import Engine, frequency_counts
 
 
 def replay(shape, names, hidden, decayed, weights, batches):
-    engine = Engine(shape, names, hidden, decayed, 0.5 ** np.arange(frequency_count(shape)))
+    engine = Engine(shape, names, hidden, decayed, 0.5 ** np.arange(sum(frequency_counts(shape))))
     results = []
     for symbols, targets, offsets in batches:
         engine.weights[: engine.trained] = weights

@@ -41,6 +41,18 @@ def test_loss_gradients_and_logits(case, seed):
         assert_matches(c, c.batch())
 
 
+@pytest.mark.parametrize("seed", range(100, 140))
+def test_counting_heads_and_two_position_codes(case, seed):
+    c = case(seed, depth=1 + seed % 2)  # a sine multiplies the rounding of what comes before it
+    for _ in range(2):
+        assert_matches(c, c.batch(), tolerance=1e-4)
+
+
+def test_sines_of_long_sums(case):
+    c = case(100, depth=1, heads=2, counting_heads=1, norm="layer")
+    assert_matches(c, c.batch(2, 283), tolerance=2e-4)
+
+
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("length", [95, 96, 283])
 def test_long_words_on_both_sides_of_keeping_the_weights(case, seed, length):

@@ -57,6 +57,8 @@ def test_no_stray_access_and_the_same_results(case, sanitiser, tmp_path, lanes):
         for seed in range(15)
     ]
     cases.append(describe(case(0, depth=2, width=35, heads=1, head_width=3, mlp_width=131), [(1, 3)]))
+    sums = {"depth": 1, "heads": 3, "counting_heads": 2, "norm": "rms"}
+    cases += [describe(case(seed, **sums), sizes[seed - 100]) for seed in (100, 101, 102)]
     (tmp_path / "cases").write_bytes(pickle.dumps(cases))
     environment = os.environ | {
         "LD_PRELOAD": sanitiser,

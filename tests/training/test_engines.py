@@ -42,6 +42,8 @@ def outcome(run):
             "train__lr": 1e-3,
         },
         {"data__curriculum": 2, "data__mastery": 0, "data__min_length": 1, "data__last_only": True},
+        {"data__curriculum": 2, "data__mastery": 0, "data__pace": "frontier", "train__lr_length": 3}
+        | {"train__batch_symbols": 30, "model__counting_heads": 1, "model__rotary": True},
     ],
 )
 def test_both_engines_give_one_id_and_nearly_one_run(train_here, compiler, options):

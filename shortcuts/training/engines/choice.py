@@ -27,4 +27,5 @@ def prefers_native(settings: Settings, shape: Architecture, compute: Compute) ->
     if compute.engine != "auto":
         return compute.engine == "native"
     plain = (compute.threads or 1) == 1 and (compute.stack or 1) == 1
-    return plain and support.faster(shape, settings.train.batch_size, rows(settings, settings.data.length))
+    length = settings.data.length
+    return plain and support.faster(shape, settings.train.words_per_step(length), rows(settings, length))

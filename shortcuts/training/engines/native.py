@@ -9,7 +9,7 @@ from shortcuts.data.batches import Arrays
 from shortcuts.data.words import UNSCORED
 from shortcuts.models.building import backbone_of
 from shortcuts.training.native.kernel import Kernel
-from shortcuts.training.schedule import rate_factor
+from shortcuts.training.schedule import length_factor, rate_factor
 from shortcuts.training.tracker import StateTracker
 
 
@@ -57,7 +57,7 @@ class NativeEngine(pl.LightningModule):
             arrays["symbols"],
             arrays["targets"],
             arrays.get("offsets"),
-            rate=train.lr * rate_factor(train, optimizer.steps),
+            rate=train.lr * rate_factor(train, optimizer.steps) * length_factor(train, member.data.length),
             step=optimizer.steps,
             clip=train.clip,
             weight_decay=train.weight_decay,

@@ -65,7 +65,11 @@ class StackedEngine(pl.LightningModule):
         shape = backbone.architecture
         if not shape.dropout:
             return
-        size = (settings.train.batch_size, rows(settings, length) + shape.start_token, shape.width)
+        size = (
+            settings.train.words_per_step(length),
+            rows(settings, length) + shape.start_token,
+            shape.width,
+        )
         generators = [torch.Generator(self.device).manual_seed(x.dropout_seed()) for x in self.members]
         masks = [
             torch.cat([backbone.dropout.draw(size, self.device, generator) for generator in generators])

@@ -21,7 +21,7 @@ Integers = NDArray[np.integer]
 # In the order of the C++ enumerations.
 _NORMS = ("layer", "rms", "none")
 _ACTIVATIONS = ("relu", "gelu", "swiglu")
-_POSITIONS = {"learned": 0, "sinusoidal": 1, "rotary": 2, "alibi": 3, "none": 3}
+_POSITIONS = {"learned": 0, "sinusoidal": 1, "rotary": 2, "alibi": 2, "none": 2}  # what is added
 _GREATEST_OFFSET = 2**62  # a position must fit 64 bits
 
 
@@ -31,9 +31,10 @@ def _fields(kind: type, names: str) -> list[tuple[str, type]]:
 
 class _Shape(ctypes.Structure):
     _fields_ = [
-        *_fields(c_int64, "labels depth blocks width heads head_width mlp_width start_token biased"),
+        *_fields(c_int64, "labels depth blocks width heads counting_heads head_width mlp_width"),
+        *_fields(c_int64, "start_token biased rotary"),
         *_fields(c_int64, "norm activation positions parameters token_table position_table"),
-        *_fields(c_void_p, "slots frequencies"),
+        *_fields(c_void_p, "slots sinusoid_frequencies rotary_frequencies"),
     ]
 
 
@@ -93,7 +94,7 @@ class Engine:
     """Owns the flat `weights` and `gradient`. The parameters in `names` come first, and only they are updated.
 
     Of those, Muon takes the first `hidden`, and the first `decayed` get weight decay. `frequencies` are those of
-    the sinusoidal or rotary code. One thread at a time may use an engine.
+    the sinusoidal code and then the rotary one. One thread at a time may use an engine.
     """
 
     def __init__(
@@ -104,7 +105,7 @@ class Engine:
         assert sorted(order) == sorted(self.shapes), "`names` must be distinct parameters of the transformer"
         assert all(len(self.shapes[name]) == 2 for name in names[:hidden]), "Muon takes only matrices"
         assert 0 <= hidden <= len(names) and 0 <= decayed <= len(names)
-        assert len(frequencies) == frequency_count(shape)
+        assert len(frequencies) == sum(frequency_counts(shape))
         starts = list(accumulate((math.prod(self.shapes[name]) for name in order), initial=0))
         self.starts: Mapping[str, int] = dict(zip(order, starts, strict=False))
         self.trained, self._decayed = starts[len(names)], starts[decayed]
@@ -127,10 +128,12 @@ class Engine:
             blocks=len(maps) // 4,
             width=shape.width,
             heads=heads,
+            counting_heads=min(shape.counting_heads, heads),
             head_width=head_width,
             mlp_width=mlp_width,
             start_token=shape.start_token,
             biased=shape.positions == "alibi" or shape.recency_bias,
+            rotary=shape.turns_queries,
             norm=_NORMS.index(shape.norm),
             activation=_ACTIVATIONS.index(shape.activation),
             positions=_POSITIONS[shape.positions],
@@ -138,7 +141,8 @@ class Engine:
             token_table=self.starts["tokens.weight"],
             position_table=self.starts.get("positions.weight", 0),
             slots=slots.ctypes.data,
-            frequencies=self._frequencies.ctypes.data,
+            sinusoid_frequencies=self._frequencies.ctypes.data,
+            rotary_frequencies=self._frequencies[frequency_counts(shape)[0] :].ctypes.data,
         )
         self._call(
             "engine_create", byref(self._handle), byref(described), self.weights.ctypes, self.gradient.ctypes
@@ -212,7 +216,8 @@ class Engine:
         self._call("engine_update", self._handle, byref(update))
 
 
-def frequency_count(shape: Architecture) -> int:
-    """The pairs of coordinates that the position code turns."""
+def frequency_counts(shape: Architecture) -> tuple[int, int]:
+    """The pairs of coordinates in the sinusoidal code, and those that the rotary one turns."""
     _, head_width, _ = shape.layer(0)
-    return {"sinusoidal": (shape.width + 1) // 2, "rotary": head_width // 2}.get(shape.positions, 0)
+    sinusoidal = (shape.width + 1) // 2 if shape.positions == "sinusoidal" else 0
+    return sinusoidal, head_width // 2 if shape.turns_queries else 0

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from shortcuts.models.architecture import Architecture
-from shortcuts.training.native.binding import Engine, Integers, frequency_count
+from shortcuts.training.native.binding import Engine, Integers, frequency_counts
 
 
 class Kernel:
@@ -28,8 +28,7 @@ class Kernel:
         decayed: int,
         moments: Tensor,
     ) -> None:
-        pairs = frequency_count(shape)
-        frequencies = 10_000.0 ** (-torch.arange(pairs) / pairs)
+        frequencies = torch.cat([10_000.0 ** (-torch.arange(n) / n) for n in frequency_counts(shape)])
         self._engine = engine = Engine(shape, list(names), hidden, decayed, frequencies.numpy())
         found = {name: tuple(parameter.shape) for name, parameter in model.named_parameters()}
         assert found == engine.shapes, "the model is not the transformer that `shape` describes"

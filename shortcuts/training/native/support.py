@@ -12,7 +12,7 @@ def unsupported(shape: Architecture) -> str | None:
     if any(isinstance(size, tuple) for size in (shape.heads, shape.head_width, shape.mlp_width)):
         return "its sizes are given layer by layer, and the native engine needs one size for all layers"
     _, head_width, _ = shape.layer(0)
-    if shape.positions == "rotary" and head_width % 2:
+    if shape.turns_queries and head_width % 2:
         return f"its heads have the odd width {head_width}, and rotary positions turn pairs of coordinates"
     return None
 

@@ -4,6 +4,7 @@ Where the decay begins, a run leaves a *branch* in its sweep's `branches/`. A ru
 same lineage would pass through that very state, and so starts there.
 """
 
+import math
 import shutil
 import time
 import warnings
@@ -17,7 +18,7 @@ import torch
 
 from shortcuts.config.options import Compute
 from shortcuts.models.storage import save_model
-from shortcuts.records import DamagedFile, Training
+from shortcuts.records import DamagedFile, Point, Training
 from shortcuts.runs import Run, kept_folder, kept_steps
 from shortcuts.training.callbacks import is_solved
 from shortcuts.training.running.checkpoints import History, load_checkpoint, save_checkpoint
@@ -118,13 +119,22 @@ class RunFolder(pl.Callback):
         except OSError as error:
             self.error, trainer.should_stop = error, True
 
+    def _full_validation(self) -> Point | None:
+        """So that runs whose curricula ended at different lengths can be compared. All ranks must call it."""
+        if self.tracker.curve[-1].length == self.run.settings.data.length:
+            return None
+        point = self.tracker.validate_at_full_length()
+        return point if math.isfinite(point.loss) else None
+
     def finish(self, engine: str) -> None:
         """Save the weights and how they came about. No failure in scoring can lose them after this."""
+        run, tracker = self.run, self.tracker
+        if self.writes:
+            run.forget_training()
+            save_model(tracker.model, run.folder)
+        validation = self._full_validation()
         if not self.writes:
             return
-        run, tracker = self.run, self.tracker
-        run.forget_training()
-        save_model(tracker.model, run.folder)
         Training(
             steps=tracker.step,
             stopped_early=tracker.step < run.settings.train.steps,
@@ -136,5 +146,6 @@ class RunFolder(pl.Callback):
             curve=tracker.curve,
             continued_from=self.history.continued_from,
             engine=engine,
+            validation=validation,
         ).write(run.training_file)
         run.tidy()

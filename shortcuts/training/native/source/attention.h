@@ -5,6 +5,7 @@
 // Its spare lanes spill into later tokens, and these are written afterwards.
 #pragma once
 
+#include "counting.h"
 #include "positions.h"
 #include "products.h"
 
@@ -17,7 +18,7 @@ private:
     // that memory is linear in the length. They would no longer stay in cache, so this costs next to nothing.
     static constexpr long LONGEST_KEPT = 96;
 
-    long heads, width;  // of one head
+    long heads, counting_heads, width;  // of one head
     bool biased;
     float scale;
     long length = 0;
@@ -81,8 +82,9 @@ private:
     }
 
 public:
-    Attention(long heads, long width, bool biased)
-        : heads(width ? heads : 0), width(width), biased(biased), scale(1 / std::sqrt(float(width))) {}
+    Attention(long heads, long counting_heads, long width, bool biased)
+        : heads(width ? heads : 0), counting_heads(counting_heads), width(width), biased(biased),
+          scale(1 / std::sqrt(float(width))) {}
 
     void prepare(long word_length) {
         length = word_length;
@@ -97,7 +99,8 @@ public:
     }
 
     void forward(Matrix y, Matrix weights, Matrix qkv, long words, bool training) const {
-        for (long head = 0; head < heads; head++) {
+        count_forward(y, qkv.from(2 * heads * width), counting_heads * width, words, length);
+        for (long head = counting_heads; head < heads; head++) {
             float slope = biased ? alibi_slope(head, heads) : 0;
             for (long word = 0; word < words; word++) {
                 Head in = head_of(qkv, head, word);
@@ -113,7 +116,10 @@ public:
 
     void backward(Matrix dqkv, Matrix weights, Matrix qkv, Matrix y, Matrix dy, long words) {
         dqkv.from(heads * width).clear(2 * heads * width);  // the keys' and the values' are sums over blocks
-        for (long head = 0; head < heads; head++) {
+        dqkv.clear(counting_heads * width);
+        long values = 2 * heads * width;
+        count_backward(dqkv.from(values), qkv.from(values), dy, counting_heads * width, words, length);
+        for (long head = counting_heads; head < heads; head++) {
             float slope = biased ? alibi_slope(head, heads) : 0;
             for (long word = 0; word < words; word++) {
                 Head in = head_of(qkv, head, word), din = head_of(dqkv, head, word);

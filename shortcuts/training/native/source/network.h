@@ -1,4 +1,4 @@
-// The transformer of shortcuts/models/transformer.py, forward and backward.
+// The transformer of shortcuts/models/backbone.py, forward and backward.
 //
 // A batch is cut into groups of a few words. Each group goes through the whole network and back while its
 // activations are in cache, and adds to the gradients.
@@ -10,17 +10,18 @@
 #include "attention.h"
 #include "layers.h"
 
-enum Positions : int64_t { LEARNED, SINUSOIDAL, ROTARY, NO_POSITIONS };
+enum Positions : int64_t { LEARNED, SINUSOIDAL, NO_POSITIONS };  // what is added to the embedding
 
 // binding.py mirrors Shape and Batch, field by field.
 struct Shape {
-    int64_t labels, depth, blocks, width, heads, head_width, mlp_width, start_token, biased;
+    int64_t labels, depth, blocks, width, heads, counting_heads, head_width, mlp_width;
+    int64_t start_token, biased, rotary;
     Norm norm;
     Activation activation;
     Positions positions;
     int64_t parameters, token_table, position_table;  // the length of the flat arrays, and two places in them
     const Slot* slots;                                // four for each block, then the read-out's
-    const float* frequencies;
+    const float *sinusoid_frequencies, *rotary_frequencies;
 
     long attention_width() const { return heads * head_width; }
     long up_width() const { return activation == SWIGLU ? 2 * mlp_width : mlp_width; }
@@ -71,7 +72,7 @@ class Network {
         long words = divide_up(batch.words, groups);
         long columns = words * batch.length + LANES;  // attention spills past the last word
         attention.prepare(batch.length);
-        if (shape.positions == ROTARY) rotary.prepare(shape.frequencies, shape.head_width, words, batch.length);
+        if (shape.rotary) rotary.prepare(shape.rotary_frequencies, shape.head_width, words, batch.length);
         for (long layer = 0; layer < (training ? shape.depth : least(shape.depth, 1)); layer++) {
             Saved& s = saved[layer];
             s.attention_input.resize(shape.width + 1, columns);
@@ -100,7 +101,7 @@ class Network {
                 std::memcpy(turned[t], tokens[group.symbols[t]], width * sizeof(float));
                 if (shape.positions == LEARNED) add_to(turned[t], positions[place], width);
                 if (shape.positions == SINUSOIDAL)
-                    add_to(turned[t], sinusoids.at(place, shape.frequencies, width), width);
+                    add_to(turned[t], sinusoids.at(place, shape.sinusoid_frequencies, width), width);
             }
         transpose(stream, turned, group.tokens(), width);
     }
@@ -121,7 +122,7 @@ class Network {
         long tokens = group.tokens();
         norm_forward(shape.norm, s.attention_input, stream, shape.width, tokens);
         b.qkv.forward(s.qkv, ASSIGN, s.attention_input, tokens);
-        if (shape.positions == ROTARY) rotary.turn(s.qkv, 1, 2 * shape.heads, tokens);
+        if (shape.rotary) rotary.turn(s.qkv, 1, 2 * shape.heads, tokens);
         attention.forward(s.mixed, s.weights, s.qkv, group.words, training);
         b.out.forward(stream, ADD, s.mixed, tokens);
     }
@@ -131,7 +132,7 @@ class Network {
         b.out.backward_weights(s.mixed, dstream, tokens, turned);
         b.out.backward_input(dinput, ASSIGN, dstream, tokens);
         attention.backward(wide, s.weights, s.qkv, s.mixed, dinput, group.words);
-        if (shape.positions == ROTARY) rotary.turn(wide, -1, 2 * shape.heads, tokens);
+        if (shape.rotary) rotary.turn(wide, -1, 2 * shape.heads, tokens);
         b.qkv.backward_weights(s.attention_input, wide, tokens, turned);
         b.qkv.backward_input(dinput, ASSIGN, wide, tokens);
         norm_backward(shape.norm, dstream, s.attention_input, dinput, shape.width, tokens);
@@ -187,7 +188,7 @@ class Network {
 public:
     Network(const Shape& shape, float* weights, float* gradients)
         : shape(shape), weights(weights), gradients(gradients),
-          attention(shape.heads, shape.head_width, shape.biased), saved(shape.depth) {
+          attention(shape.heads, shape.counting_heads, shape.head_width, shape.biased), saved(shape.depth) {
         auto add_linear = [&](long inputs, long outputs) {
             linears.emplace_back(inputs, outputs, shape.slots[linears.size()], weights, gradients);
         };

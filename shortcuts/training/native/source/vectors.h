@@ -98,6 +98,33 @@ struct Normal {
     }
 };
 
+// An angle as whole half turns and a rest within a quarter turn, where Taylor's series are good to 1e-7.
+class Angle {
+    vec rest, square;
+    bits sign;  // set for an odd number of half turns
+
+public:
+    explicit Angle(vec x) {
+        constexpr float rounder = 12582912.0f;
+        vec shifted = x * 0.318309886f + rounder, halves = shifted - rounder;
+        rest = x - halves * 3.140625f - halves * 9.67653590e-4f;  // pi in two parts, of which the first is exact
+        rest = absolute(rest) > 2 ? vec{} : rest;                 // past 1e7, a float no longer tells the angle
+        square = rest * rest;
+        sign = (bits)shifted << 31;
+    }
+
+    vec sine() const {
+        vec series = 1 / 120.0f + square * (-1 / 5040.0f + square * (1 / 362880.0f - square * (1 / 39916800.0f)));
+        return (vec)((bits)(rest * (1 + square * (-1 / 6.0f + square * series))) ^ sign);
+    }
+
+    vec cosine() const {
+        vec series = 1 / 40320.0f + square * (-1 / 3628800.0f + square * (1 / 479001600.0f));
+        series = -0.5f + square * (1 / 24.0f + square * (-1 / 720.0f + square * series));
+        return (vec)((bits)(1 + square * series) ^ sign);
+    }
+};
+
 // While one of these lives, numbers below 1e-38 count as zero. A sharp softmax makes many of them, and each
 // costs some x86 processors a hundred cycles.
 struct FlushDenormals {
