@@ -8,7 +8,7 @@ from automata.errors import InputError, unknown_name
 from shortcuts.analysis.figures import depth_plots, frontier_plots, least_depth_plot, run_plots, tracked_plots
 from shortcuts.analysis.figures.canvas import Panel, Sheet, draw
 from shortcuts.analysis.findings.study import Study
-from shortcuts.analysis.tabulation import published, tables
+from shortcuts.analysis.tabulation import frontiers, published, tables
 from shortcuts.analysis.tabulation.results import Row, frame, results
 
 PANELS = 20  # on one page of a figure
@@ -19,7 +19,8 @@ TABLES: dict[str, Callable[[Study], Iterator[Row]]] = {
     "accuracy": tables.accuracy,
     "least_depth": tables.least_depth,
     "depth_law": tables.depth_law,
-    "frontier": tables.frontier,
+    "frontier": frontiers.frontier,
+    "shortcut": frontiers.shortcut,
     "frontier_law": tables.frontier_law,
     "quotients": tables.quotients,
     "sets": tables.sets,
@@ -28,9 +29,9 @@ TABLES: dict[str, Callable[[Study], Iterator[Row]]] = {
     "published_other": published.published_other,
 }
 FIGURES: dict[str, Callable[[Study], Iterator[Panel]]] = {
+    "frontier": frontier_plots.frontier,
     "accuracy": depth_plots.accuracy,
     "least_depth": least_depth_plot.least_depth,
-    "frontier": frontier_plots.frontier,
     "frontier_law": frontier_plots.frontier_law,
     "positions": run_plots.positions,
     "learning": run_plots.learning,
@@ -47,8 +48,8 @@ FIGURES: dict[str, Callable[[Study], Iterator[Panel]]] = {
 def table(study: Study, name: str) -> pd.DataFrame:
     """One of the report's tables, or `results` for a row per run. It is empty where no run applies.
 
-    The others are `series`, `failures`, `accuracy`, `least_depth`, `depth_law`, `frontier`, `frontier_law`,
-    `quotients`, `sets`, `corpus`, `published` and `published_other`.
+    The others are `series`, `failures`, `accuracy`, `least_depth`, `depth_law`, `frontier`, `shortcut`,
+    `frontier_law`, `quotients`, `sets`, `corpus`, `published` and `published_other`.
     """
     if name == "results":
         return results(study)
@@ -72,7 +73,7 @@ def figure(study: Study, name: str, *, page: int = 1) -> Sheet:
     """
     found = pages(study, name)
     if not found:
-        possible = ", ".join(other for other in FIGURES if pages(study, other)) or "none"
+        possible = ", ".join(other for other in sorted(FIGURES) if pages(study, other)) or "none"
         raise InputError(f"no finished run gives the figure {name!r}; this study gives {possible}")
     if not 1 <= page <= len(found):
         raise InputError(f"page is {page}, but the figure {name!r} has pages 1 to {len(found)}")

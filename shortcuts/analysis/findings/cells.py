@@ -22,5 +22,7 @@ class Cell:
         self.chance = fmean(trial.chance for trial in scored) if scored else math.nan
         self.solvers = [trial.seed for trial in scored if trial.solves(threshold)]
         self.judged = [trial for trial in self.ranked if not trial.constant]  # evidence for or against
+        seen = [trial.prefixes_seen for trial in scored if trial.prefixes_seen is not None]
+        self.prefixes_seen = max(seen, default=None)
         self.failed = sum(trial.status == "failed" for trial in trials)
         self.unfinished = sum(trial.unfinished for trial in trials)

@@ -5,7 +5,7 @@ So each law is fitted by interval regression, and the laws are compared by their
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,8 @@ from shortcuts.analysis.findings.scores import Floats
 MARGIN = 3.0  # a law is ruled out when another is e^3 = 20 times as likely
 FLAT = 2.0  # "constant" is only named when a rise of this many layers is ruled out
 NAMING_POINTS = 4  # three lengths or depths fit a law and its scatter too well by accident
+_FLAT_SPAN = 4  # the factor that the lengths of a constant law must span
+_FURTHEST = 8  # times the greatest depth: how far the fits are followed for advice
 _LEAST_SCATTER = 0.14  # a standard deviation of a quarter of a layer
 _LEAST_FRONTIER_SCATTER = 0.04  # in log2(frontier): a standard deviation of 5%
 _ONE_ENTRY_EACH = "lengths, above and at_most should be lists of numbers, with one entry per length"
@@ -54,9 +56,9 @@ class Comparison:
     plausible: tuple[str, ...] = ()  # the laws that are not ruled out
 
 
-def _plausible(likelihoods: dict[str, float], drop: float, points: int) -> tuple[str, ...]:
+def _plausible(likelihoods: dict[str, float], drop: float, points: int, margin: float = MARGIN) -> tuple[str, ...]:
     """The laws that are not ruled out. "Constant" stays while the slope's interval holds 0."""
-    growing = MARGIN if points >= NAMING_POINTS else math.inf
+    growing = margin if points >= NAMING_POINTS else math.inf
     margins = {"constant": max(MARGIN, drop), "logarithmic": growing, "linear": growing}
     best = max(likelihoods.values())
     return tuple(law for law, likelihood in likelihoods.items() if best - likelihood < margins[law])
@@ -106,7 +108,7 @@ def _growing_fit(law: str, x: Floats, regression: IntervalRegression) -> Fit:
 
 def _shown_flat(lengths: Floats, constant: Fit, regressions: list[IntervalRegression]) -> bool:
     """Whether the lengths are many and far apart, and a rise of FLAT layers over them is ruled out."""
-    if len(set(lengths)) < NAMING_POINTS or lengths.max() < 4 * lengths.min():
+    if len(set(lengths)) < NAMING_POINTS or lengths.max() < _FLAT_SPAN * lengths.min():
         return False
     steep = max(regression.rising_at_least(FLAT).log_likelihood for regression in regressions)
     return steep <= constant.log_likelihood - MARGIN
@@ -159,13 +161,60 @@ def _adding_fit(depths: Floats, regression: IntervalRegression) -> Fit:
     return Fit("linear", layers_per_position, intercept, best.log_likelihood)
 
 
-def fit_frontier_law(depths: ArrayLike, frontiers: ArrayLike, length: int) -> Comparison:
+def _flat_from(depths: Floats, reach: Floats, length: int, prefixes_seen: int) -> Comparison | None:
+    """The constant law, on the terms of `_shown_flat`, if the median seed of some depth reaches the full length.
+
+    The lengths past the frontier of two layers fewer take that depth or one layer fewer. Those that memory could
+    serve do not count.
+    """
+    medians = {depth: float(np.median(reach[depths == depth])) for depth in np.unique(depths).tolist()}
+    enough = min((depth for depth, frontier in medians.items() if frontier >= length), default=None)
+    if enough is None or len(depths) < NAMING_POINTS:
+        return None
+    start = max(prefixes_seen, 1)
+    if enough > FLAT:
+        too_few = min(depth for depth in medians if depth >= enough - FLAT)
+        start = max(start, *(int(frontier) + 1 for depth, frontier in medians.items() if depth <= too_few))
+    if length < _FLAT_SPAN * start:
+        return None
+    conclusion = f"constant from length {start} to {length}: depth {enough:g} reaches the full length"
+    return Comparison(conclusion, "constant", (Fit("constant", 0.0, enough, math.nan),), ("constant",))
+
+
+def _margin_under_misfit(regression: IntervalRegression, best: float, depths: Floats) -> float:
+    """`MARGIN`, or more where even the likeliest law misses by more than the scatter of the seeds explains.
+
+    More seeds would only measure that same miss better, and must not count as more evidence for the law. So, as
+    in an F test, the other law's further miss is weighed against this one's for each degree of freedom.
+    """
+    runs, freedom = len(depths), len(set(depths)) - 2
+    miss = runs * math.expm1(2 * (regression.free_log_likelihood() - best) / runs)  # in the seeds' variances
+    further_miss = 2 * MARGIN * miss / freedom
+    return max(MARGIN, runs / 2 * math.log1p(further_miss / (runs + miss)))
+
+
+def _telling_depth(fits: list[Fit], deepest: int, length: int) -> str:
+    """Advice: the least further depth at which the two laws' frontiers differ by half."""
+    doubling, adding = fits
+    for depth in range(deepest + 1, _FURTHEST * deepest + 1):
+        linear = (depth - adding.intercept) / adding.slope
+        if (depth - doubling.intercept) / doubling.slope >= math.log2(1.5 * linear):
+            longer = f", on words of {math.ceil(1.5 * linear)} or more" if 1.5 * linear > length else ""
+            return f" (they differ by half at depth {depth}{longer})"
+    return ""
+
+
+def fit_frontier_law(
+    depths: ArrayLike, frontiers: ArrayLike, length: int, *, prefixes_seen: int = 0
+) -> Comparison:
     """Fit each run's frontier against its depth, and state the result as the depth that a length takes.
 
-    A frontier that equals `length` is only a lower bound. Both laws scatter in log2(frontier), so that
-    they differ in shape alone.
+    A frontier that equals `length` is only a lower bound. Both growing laws scatter in log2(frontier), so that
+    they differ in shape alone. `prefixes_seen` is the length up to which memory could explain a frontier.
     """
     x, reach = np.asarray(depths, dtype=float), np.asarray(frontiers, dtype=float)
+    if flat := _flat_from(x, reach, length, prefixes_seen):
+        return flat
     if len(set(x)) < 3:
         return Comparison("no fit: it needs results at three depths or more")
     if (reach >= length).all():
@@ -181,6 +230,10 @@ def fit_frontier_law(depths: ArrayLike, frontiers: ArrayLike, length: int) -> Co
     fits = [_doubling_fit(x, doubling), _adding_fit(x, adding)]
     likelihoods = {"constant": doubling.with_rise(0.0).log_likelihood}
     likelihoods |= {fit.law: fit.log_likelihood for fit in fits}
-    plausible = _plausible(likelihoods, doubling.drop, len(set(x)))
+    margin = _margin_under_misfit(doubling, max(likelihoods.values()), x)
+    plausible = _plausible(likelihoods, doubling.drop, len(set(x)), margin)
     rough = "a rough fit: too few runs, or too much scatter, to fix the slope or tell the laws apart"
-    return _compared(fits, plausible, "the frontier rises with depth", rough)
+    found = _compared(fits, plausible, "the frontier rises with depth", rough)
+    if plausible == ("logarithmic", "linear"):
+        return replace(found, conclusion=found.conclusion + _telling_depth(fits, int(x.max()), length))
+    return found

@@ -59,12 +59,8 @@ class IntervalRegression:
         self.drop = 1.92 * len(x) / (len(x) - 2.4)
         self.with_rise = cache(lambda rise: self._fit(rise, rise))
 
-    def _loss(self, parameters: Floats) -> tuple[float, Floats]:
-        """The negative log-likelihood and its gradient. It is convex in the shift and the sharpness."""
-        rise, shift, sharpness = parameters
-        heights, slopes = self._shape(rise * self._span, self._x)
-        heights = heights / self._span - rise / 2
-        lower, upper = sharpness * (self._bounds - heights) - shift
+    def _likelihood(self, lower: Floats, upper: Floats) -> tuple[float, Floats, Floats]:
+        """Its logarithm, and the slopes of that in each bound. The bounds are in scatters from the curve."""
         # For the logistic F, F(upper) - F(lower) = F(upper) F(-lower) (1 - exp(lower - upper)).
         log_below, log_above = -np.logaddexp(0, -upper), -np.logaddexp(0, lower)
         gap = -np.expm1(lower - upper)
@@ -72,6 +68,14 @@ class IntervalRegression:
 
         by_upper = (1 / gap - np.exp(log_below)) * self._counts
         by_lower = (np.exp(log_above) - 1 / gap) * self._counts
+        return log_likelihood, by_lower, by_upper
+
+    def _loss(self, parameters: Floats) -> tuple[float, Floats]:
+        """The negative log-likelihood and its gradient. It is convex in the shift and the sharpness."""
+        rise, shift, sharpness = parameters
+        heights, slopes = self._shape(rise * self._span, self._x)
+        heights = heights / self._span - rise / 2
+        log_likelihood, by_lower, by_upper = self._likelihood(*sharpness * (self._bounds - heights) - shift)
         by_both = by_lower + by_upper
         by_rise = -sharpness * by_both @ (slopes - 0.5)
         by_sharpness = (
@@ -95,6 +99,22 @@ class IntervalRegression:
         rise, shift, sharpness = found.x.tolist()
         level = self._middle + self._span * (shift / sharpness - rise / 2)
         return Curve(rise * self._span, level, -float(found.fun))
+
+    def free_log_likelihood(self) -> float:
+        """With a level of its own for each x, which no curve can beat."""
+        from scipy.optimize import minimize
+
+        distinct, place = np.unique(self._x, return_inverse=True)
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            shifts, sharpness = parameters[:-1], parameters[-1]
+            log_likelihood, by_lower, by_upper = self._likelihood(*sharpness * self._bounds - shifts[place])
+            by_sharpness = by_lower @ self._finite_bounds[0] + by_upper @ self._finite_bounds[1]
+            return -log_likelihood, np.append(np.bincount(place, by_lower + by_upper), -by_sharpness)
+
+        bounds = [*[(None, None)] * len(distinct), self._sharpness]
+        start = np.append(np.zeros(len(distinct)), 3)
+        return -float(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).fun)
 
     @cached_property
     def _top(self) -> Curve:

@@ -23,6 +23,7 @@ from shortcuts.analysis.findings.naming import (
     task_keys,
     theory_of,
 )
+from shortcuts.analysis.findings.prefixes import Prefixes
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.theory import VERDICTS, Theory
 from shortcuts.analysis.findings.trials import Trial, read_trial
@@ -51,6 +52,17 @@ class Series:
     @cached_property
     def flat(self) -> Flat:
         return flat_settings(self.record)
+
+    @cached_property
+    def protocol(self) -> tuple[Any, ...]:
+        """Equal for series that differ in their automaton alone."""
+        return settings_key(self.record)
+
+    @property
+    def short_label(self) -> str:
+        """Without the options of a catalogue name. Two series may share it."""
+        automaton = self.record.automaton
+        return self.label.replace(automaton, automaton.partition(":")[0], 1)
 
     @property
     def metric(self) -> str:
@@ -104,7 +116,9 @@ class Series:
         if length in self.constant_lengths:
             return Comparison(f"no fit: {WHY_CONSTANT}")
         trials = [trial for cell in self.scored[length] for trial in cell.judged]
-        return fit_frontier_law([x.depth for x in trials], [x.test["frontier"] for x in trials], length)
+        depths, frontiers = [x.depth for x in trials], [x.test["frontier"] for x in trials]
+        seen = max(cell.prefixes_seen or 0 for cell in self.scored[length])
+        return fit_frontier_law(depths, frontiers, length, prefixes_seen=seen)
 
     @cached_property
     def constructed(self) -> dict[int, tuple[int, str]]:
@@ -172,8 +186,8 @@ def _distinct(runs: Iterable[Run]) -> list[Run]:
 
 def _read_series(label: str, runs: list[Run], metric: str, threshold: float) -> Series:
     theory = Theory(runs)
-    extrapolation = Extrapolation(theory.automaton)
-    trials = [read_trial(run, metric, extrapolation) for run in runs]
+    extrapolation, prefixes = Extrapolation(theory.automaton), Prefixes(theory.automaton)
+    trials = [read_trial(run, metric, extrapolation, prefixes) for run in runs]
     return Series(label, runs[0].record, theory, trials, threshold, tuple(sorted(extrapolation.notes)))
 
 

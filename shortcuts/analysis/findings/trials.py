@@ -10,6 +10,7 @@ import numpy as np
 from automata.errors import InputError
 from shortcuts.analysis.findings.dynamics import Dynamics, read_dynamics, thinned
 from shortcuts.analysis.findings.extrapolation import Extrapolation, trained_length
+from shortcuts.analysis.findings.prefixes import Prefixes
 from shortcuts.analysis.findings.scores import CHANCE, EXCESS, FlatScores, Floats, flatten, flaw
 from shortcuts.records import Result
 from shortcuts.runs import Run
@@ -43,6 +44,7 @@ class Trial:
     curve: Floats = field(default_factory=lambda: np.empty((2, 0)))  # step, validation score
     dynamics: Dynamics = field(default_factory=Dynamics)
     trained_length: int = 0
+    prefixes_seen: int | None = None  # the length up to which training could have seen every prefix
 
     @property
     def depth(self) -> int:
@@ -107,7 +109,9 @@ def _checked_result(run: Run) -> Result | None:
     return result
 
 
-def read_trial(run: Run, metric: str, extrapolation: Extrapolation | None = None) -> Trial:
+def read_trial(
+    run: Run, metric: str, extrapolation: Extrapolation | None = None, prefixes: Prefixes | None = None
+) -> Trial:
     """A run whose files cannot be read counts as failed, so that it does not cost the others their report."""
     metric = EXCESS if run.settings.data.objective == "next_symbol" else metric
     try:
@@ -122,4 +126,5 @@ def read_trial(run: Run, metric: str, extrapolation: Extrapolation | None = None
     trial = Trial(run, metric, status, failure.cause if failure else "")
     if result:
         trial._take(result, extrapolation or Extrapolation(None))
+        trial.prefixes_seen = prefixes.all_seen_up_to(result, run.settings) if prefixes else None
     return trial

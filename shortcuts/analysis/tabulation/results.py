@@ -18,6 +18,7 @@ _ALWAYS = (
     *("sequence_accuracy", "chance", "frontier", "worst_accuracy", "last_chance", "worst_chance", "loss"),
     *("solved", "series", "verdict", "cause", "input", "words", "stopped_early", "trained_length"),
     *("seconds", "parameters", "device", "digest", "folder", "continued_from", "engine", "note"),
+    "prefixes_seen",
 )
 _CORPUS = ("entropy", "source_loss", EXCESS)
 _KINDS = {int: "Int64", bool: "boolean"}
@@ -58,6 +59,7 @@ def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
         "verdict": series.theory.verdict,
         "cause": trial.cause or None,
         "note": WHY_CONSTANT if trial.constant else None,
+        "prefixes_seen": trial.prefixes_seen,
         "digest": series.record.digest[:12],
         "folder": str(trial.run.folder),
     }

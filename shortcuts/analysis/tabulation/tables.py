@@ -13,7 +13,7 @@ from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.tabulation.results import Row
 
 
-def _cells(chosen: Sequence[Series]) -> Iterator[tuple[Series, Cell, Row]]:
+def scored_cells(chosen: Sequence[Series]) -> Iterator[tuple[Series, Cell, Row]]:
     """Each cell that has a result, with the columns that name it."""
     for series in chosen:
         for cells in series.scored.values():
@@ -21,7 +21,7 @@ def _cells(chosen: Sequence[Series]) -> Iterator[tuple[Series, Cell, Row]]:
                 yield series, cell, {"series": series.label, "length": cell.length, "depth": cell.depth}
 
 
-def _by_seed(values: dict[int, float], style: str = ".4f") -> str:
+def by_seed(values: dict[int, float], style: str = ".4f") -> str:
     return "; ".join(f"{seed}: {values[seed]:{style}}" for seed in sorted(values))
 
 
@@ -35,7 +35,7 @@ def _over_seeds(scores: dict[int, FlatScores], metric: str, chance: str) -> Row:
         "median": median(known),
         "entropy" if metric == EXCESS else "chance": fmean([scores[x][chance] for x in values] or known),
         "seeds": len(values),
-        "by_seed": _by_seed(values),
+        "by_seed": by_seed(values),
     }
 
 
@@ -77,7 +77,7 @@ def accuracy(study: Study) -> Iterator[Row]:
                 **_share(cell),
                 "failed": cell.failed,
                 "unfinished": cell.unfinished,
-                "by_seed": _by_seed({trial.seed: trial.score for trial in cell.ranked}),
+                "by_seed": by_seed({trial.seed: trial.score for trial in cell.ranked}),
             }
 
 
@@ -137,20 +137,8 @@ def frontier_law(study: Study) -> Iterator[Row]:
             yield from _laws({"series": one.label, "basis": basis}, one.frontier_law)
 
 
-def frontier(study: Study) -> Iterator[Row]:
-    for _, cell, named in _cells(study.tracking):
-        reach = {trial.seed: trial.test["frontier"] for trial in cell.ranked}
-        yield named | {
-            "best_frontier": max(reach.values()),
-            "median_frontier": float(median(reach.values())),
-            "seeds": len(reach),
-            "at_full_length": sum(value >= cell.length for value in reach.values()),
-            "by_seed": _by_seed(reach, "d"),
-        }
-
-
 def quotients(study: Study) -> Iterator[Row]:
-    for _, cell, named in _cells(study.tracking):
+    for _, cell, named in scored_cells(study.tracking):
         for name, first in cell.ranked[0].quotients.items():
             held = {trial.seed: trial.quotients[name] for trial in cell.ranked if name in trial.quotients}
             spread = _over_seeds(held, "token_accuracy", "chance")
@@ -175,7 +163,7 @@ def _beyond(cell: Cell, name: str, metric: str) -> Row:
 
 
 def sets(study: Study) -> Iterator[Row]:
-    for one, cell, named in _cells(study.series):
+    for one, cell, named in scored_cells(study.series):
         for name, example in {name: x for trial in cell.ranked for name, x in trial.sets.items()}.items():
             held = {trial.seed: trial.sets[name] for trial in cell.ranked if name in trial.sets}
             words = {"set": name, "set_length": example["length"], "set_input": example["input"]}
@@ -184,7 +172,7 @@ def sets(study: Study) -> Iterator[Row]:
 
 
 def corpus(study: Study) -> Iterator[Row]:
-    for _, cell, named in _cells([one for one in study.series if one.corpus]):
+    for _, cell, named in scored_cells([one for one in study.series if one.corpus]):
         best = cell.ranked[0]
         yield named | {
             "entropy": best.test["entropy"],
@@ -194,7 +182,7 @@ def corpus(study: Study) -> Iterator[Row]:
             "best_excess": cell.best,
             "median_excess": cell.median,
             "seeds": len(cell.ranked),
-            "by_seed": _by_seed({trial.seed: trial.score for trial in cell.ranked}),
+            "by_seed": by_seed({trial.seed: trial.score for trial in cell.ranked}),
         }
 
 

@@ -1,0 +1,78 @@
+"""Whether a run was still improving, from its validation curve.
+
+Any run jumps while its rate decays, so only the steps before that are judged: their last third against their
+middle third. Under a curriculum the accuracy stays flat while the words grow, so a point counts by the
+positions that it gets right beyond chance. `scripts/check_progress.py` checks the rule against longer runs.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from shortcuts.analysis.findings.scores import Floats
+from shortcuts.config.settings import Settings, Train
+from shortcuts.records import Point, Result
+from shortcuts.training.schedule import decay_start, warmup_steps
+
+SOLVED, PLATEAU, IMPROVING = "solved", "plateau", "improving"
+
+# From the middle third to the last, either of these is an improvement:
+_MORE_RIGHT = 0.04  # the share by which the positions that are right grow
+_FEWER_WRONG = 0.15  # the share by which those that are wrong, or a corpus's excess loss, shrink
+_STANDARD_ERRORS = 2.0  # that the change must pass as well
+_NEW_STAGE = 1.5  # a curriculum that grew by this factor is improving, though its accuracy may have dropped
+_LEAST_POINTS = 2  # in each third; a shorter curve cannot show a plateau
+
+
+def judged_steps(train: Train) -> int:
+    """A rate that falls from the start has no steady part, so it is followed down to half its peak."""
+    if train.decay in ("linear", "cosine"):
+        return (warmup_steps(train) + train.steps) // 2
+    return decay_start(train)
+
+
+def _right_positions(point: Point, chances: Floats, last_only: bool) -> float:
+    """A model that is right on n positions and guesses the rest gets about n, whatever the words' length."""
+    chances = chances[: point.length]
+    known = chances[-1:] if last_only else chances
+    accuracy = point.last_accuracy if last_only else point.token_accuracy
+    if accuracy is None:
+        return math.nan
+    chance = 0.0 if np.isnan(known).all() else float(np.nanmean(known))
+    return point.length * (accuracy - chance) / (1 - chance) if chance < 1 else float(point.length)
+
+
+def _scores(points: Sequence[Point], result: Result, settings: Settings) -> Floats:
+    """Greater is better. For a corpus it is minus the excess loss."""
+    if settings.data.objective == "next_symbol":
+        entropy = result.test.entropy or 0.0
+        return np.array([(entropy if x.source_loss is None else x.source_loss) - x.loss for x in points])
+    chances = np.array(result.test.position_chance, dtype=float)  # the task's, and not the model's
+    return np.array([_right_positions(point, chances, settings.data.last_only) for point in points])
+
+
+def _noise(earlier: Floats, later: Floats) -> float:
+    """The standard error of the difference of their means. The median step ignores a sudden rise."""
+    scatter = 1.05 * np.median(np.abs(np.diff(np.concatenate([earlier, later]))))  # as for normal noise
+    return float(scatter) * math.sqrt(1 / len(earlier) + 1 / len(later))
+
+
+def still_improving(result: Result, settings: Settings) -> bool:
+    """It is true wherever the curve does not show a plateau."""
+    end = min(judged_steps(settings.train), result.steps)
+    middle = [point for point in result.curve if end < 3 * point.step <= 2 * end]
+    last = [point for point in result.curve if 2 * end < 3 * point.step <= 3 * end]
+    earlier, later = (_scores(points, result, settings) for points in (middle, last))
+    earlier, later = earlier[np.isfinite(earlier)], later[np.isfinite(later)]
+    if min(len(earlier), len(later)) < _LEAST_POINTS:
+        return True
+    if last[-1].length >= _NEW_STAGE * max(point.length for point in middle):
+        return True
+    before = float(earlier.mean())
+    if settings.data.objective == "next_symbol":
+        enough = _FEWER_WRONG * -before
+    else:
+        wrong = max(point.length for point in (*middle, *last)) - before
+        enough = min(_MORE_RIGHT * before, _FEWER_WRONG * wrong)
+    return float(later.mean()) - before > max(enough, _STANDARD_ERRORS * _noise(earlier, later))
