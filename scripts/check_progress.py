@@ -12,6 +12,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 
 from automata.errors import InputError
 from shortcuts.analysis import Study, load_study
@@ -37,7 +38,9 @@ def outcome(short: Trial, long: Trial, threshold: float, gain: float) -> str:
     before, after = short.test["token_accuracy"], long.test["token_accuracy"]
     if long.solves(threshold):
         return "solved"
-    return "gained" if after - before >= max(gain * (before - short.test["chance"]), LEAST_GAIN) else "did not"
+    return (
+        "gained" if after - before >= max(gain * (before - short.test["chance"]), LEAST_GAIN) else "did not"
+    )
 
 
 def described(short: Trial, long: Trial) -> str:
@@ -49,8 +52,23 @@ def described(short: Trial, long: Trial) -> str:
     return f"{short.run.id} {run}: {' -> '.join(scores)}"
 
 
+def print_table(pairs: list[tuple[Trial, Trial]], threshold: float, gain: float) -> None:
+    short_budget, long_budget = (trial.run.settings.train.steps for trial in pairs[0])
+    print(
+        f"\n{f'{short_budget:,} -> {long_budget:,} steps':26}solved  gained  did not  median rise in accuracy"
+    )
+    for called in (IMPROVING, PLATEAU):
+        held = [(short, long) for short, long in pairs if short.progress(threshold) == called]
+        counts = Counter(outcome(short, long, threshold, gain) for short, long in held)
+        rises = [long.test["token_accuracy"] - short.test["token_accuracy"] for short, long in held]
+        rise = f"{median(rises):+.3f}" if rises else ""
+        print(f"called {called:19}{counts['solved']:6}  {counts['gained']:6}  {counts['did not']:7}  {rise}")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folders", nargs="+", metavar="FOLDER")
     parser.add_argument("--gain", type=float, default=0.1, help="the share that counts as a gain")
     parser.add_argument("--runs", action="store_true", help="list every pair too")
@@ -59,19 +77,19 @@ def main() -> None:
         study = load_study(arguments.folders)
     except InputError as error:
         sys.exit(f"error: {error}")
-    tables: dict[tuple[int, ...], Counter[tuple[str | None, str]]] = defaultdict(Counter)
+    tables: dict[tuple[int, ...], list[tuple[Trial, Trial]]] = defaultdict(list)
     for short, long in continued_pairs(study):
-        called, found = short.progress(study.threshold), outcome(short, long, study.threshold, arguments.gain)
-        tables[tuple(trial.run.settings.train.steps for trial in (short, long))][called, found] += 1
+        tables[tuple(trial.run.settings.train.steps for trial in (short, long))].append((short, long))
         if arguments.runs:
+            called, found = (
+                short.progress(study.threshold),
+                outcome(short, long, study.threshold, arguments.gain),
+            )
             print(f"{called:10}{found:8}{described(short, long)}")
     if not tables:
         sys.exit("error: no unsolved run is held at a larger budget too; sweep with --set train.steps=[A,B]")
-    for (short_budget, long_budget), counts in sorted(tables.items()):
-        print(f"\n{f'called at {short_budget:,}':20}solved  gained  did not, by {long_budget:,} steps")
-        for called in (IMPROVING, PLATEAU):
-            solved, gained, neither = (counts[called, found] for found in ("solved", "gained", "did not"))
-            print(f"{called:20}{solved:6}  {gained:6}  {neither:7}")
+    for budgets in sorted(tables):
+        print_table(tables[budgets], study.threshold, arguments.gain)
 
 
 if __name__ == "__main__":

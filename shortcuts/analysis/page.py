@@ -2,12 +2,15 @@
 
 from base64 import b64encode
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from shortcuts.analysis.continuing import FACTOR
+from shortcuts.analysis.findings.control import is_control
 from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
 from shortcuts.analysis.findings.naming import shortened, spelt, varying
 from shortcuts.analysis.findings.study import Series, Study
@@ -57,6 +60,13 @@ def _cautions(series: Series) -> list[str]:
             "Some runs stopped early and yet miss the threshold, so more steps might have solved them. "
             "Raise train.stop_at, or match train.stop_metric to the report's metric."
         )
+    for length, found in series.least_depths.items():
+        if found.unsolved_deeper:
+            notes.append(
+                f"At length {length} depth is not monotone: {found.at_most:g} solves, and "
+                f"{', '.join(map(str, found.unsolved_deeper))} does not. So a depth that was not tried may solve, "
+                "even below one that is unsolved."
+            )
     for length, cells in series.scored.items():
         if any(trial.constant for cell in cells for trial in cell.ranked):
             notes.append(
@@ -83,6 +93,14 @@ def _warnings(study: Study) -> dict[str, list[str]]:
     return dict(found)
 
 
+def _without_a_control(study: Study, frames: dict[str, pd.DataFrame]) -> list[str]:
+    """Where the study holds a control, the series that none was trained like."""
+    drawn = [series for series in study.tracking if series.scored]
+    compared = set(frames["shortcut"]["series"]) if "shortcut" in frames else set()
+    others = [series.label for series in drawn if not is_control(series)]
+    return [label for label in others if label not in compared] if len(others) < len(drawn) else []
+
+
 def _table(name: str, frame: pd.DataFrame) -> dict[str, Any]:
     shown = (
         frame.head(MAX_ROWS).drop(columns=_LEFT_OUT.get(name, []), errors="ignore").dropna(axis=1, how="all")
@@ -95,7 +113,9 @@ def _table(name: str, frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def render(study: Study, frames: dict[str, pd.DataFrame], pictures: dict[str, Picture]) -> str:
+def render(
+    study: Study, frames: dict[str, pd.DataFrame], pictures: dict[str, Picture], commands: Sequence[str] = ()
+) -> str:
     environment = Environment(
         loader=PackageLoader("shortcuts.analysis"),
         autoescape=True,
@@ -108,7 +128,11 @@ def render(study: Study, frames: dict[str, pd.DataFrame], pictures: dict[str, Pi
     shared = {key: value for key, value in study.series[0].flat.items() if key not in differing}
     return environment.get_template("report.html").render(
         study=study,
-        counts=Counter(trial.status for series in study.series for trial in series.trials),
+        counts=Counter(trial.status for series in study.series for trial in series.every_trial),
+        commands=commands,
+        factor=FACTOR,
+        uncontrolled=_without_a_control(study, frames),
+        against_published=Counter(frames.get("published_depths", {}).get("against_published", ())),
         warnings=list(_warnings(study).items()),
         tables={name: _table(name, frame) for name, frame in frames.items()},
         pictures=pictures,

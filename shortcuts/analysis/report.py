@@ -10,12 +10,13 @@ import pandas as pd
 from automata.errors import InputError
 from automata.files import write_bytes, write_text
 from shortcuts.analysis.contents import FIGURES, TABLES, pages, table
+from shortcuts.analysis.continuing import continuations
 from shortcuts.analysis.figures.canvas import draw
 from shortcuts.analysis.findings.study import Folders, Study, as_paths, load_study
 from shortcuts.analysis.page import Picture, render
-from shortcuts.analysis.tabulation import tables
 from shortcuts.analysis.tabulation.export import to_csv, to_latex
 from shortcuts.analysis.tabulation.results import frame
+from shortcuts.analysis.tabulation.summary import summary
 
 MAX_PANELS = 200  # in all; past this, only each figure's first page is drawn
 
@@ -27,6 +28,7 @@ class Report:
     summary: pd.DataFrame  # a line of text for each series and length
     figures: dict[str, Path]  # the PNG files, each with a PDF beside it
     study: Study
+    continue_with: tuple[str, ...] = ()  # shell commands for the runs that limit a least depth
 
     def __repr__(self) -> str:
         return f"<Report {str(self.path)!r}: {len(self.results)} runs>"
@@ -84,10 +86,14 @@ def write_report(
         write_text(out / "tables" / f"{name}.csv", to_csv(found))
         write_text(out / "tables" / f"{name}.tex", to_latex(found))
     pictures = _write_figures(study, out / "figures", progress)
-    write_text(out / "report.html", render(study, frames, pictures))
+    longer = continuations(study, out)
+    for continuation in longer:
+        continuation.write()
+    commands = tuple(continuation.command for continuation in longer)
+    write_text(out / "report.html", render(study, frames, pictures, commands))
     figures = {
         stem: out / "figures" / f"{stem}.png" for picture in pictures.values() for stem in picture.pngs
     }
     _remove_stale(out / "figures", FIGURES, "png|pdf", figures)
     _remove_stale(out / "tables", TABLES, "csv|tex", frames)
-    return Report(out / "report.html", results, frame(tables.summary(study)), figures, study)
+    return Report(out / "report.html", results, frame(summary(study)), figures, study, commands)

@@ -9,6 +9,18 @@ if TYPE_CHECKING:
 MAX_ROWS = 24
 
 
+def _footnotes(report: "Report") -> list[str]:
+    notes, study = [], report.study
+    if len(report.summary) > MAX_ROWS:
+        notes.append(f"... and {len(report.summary) - MAX_ROWS:,} more rows in the report.")
+    if "best" in report.summary.head(MAX_ROWS).dropna(axis=1, how="all"):
+        rule = f"{study.metric} >= {study.threshold:g}"
+        notes.append(f"Solved means {rule}. Best, chance and solving seeds are at the depth named.")
+    if study.tune:
+        notes.append(f"Only the values of {', '.join(study.tune)} that validation words selected count.")
+    return notes
+
+
 def show(report: "Report") -> None:
     """Print the short table, then the report's path."""
     from rich.console import Console
@@ -28,11 +40,10 @@ def show(report: "Report") -> None:
     for row in text_rows(shown):
         table.add_row(*(shortened(cell, 90) for cell in row))
     console.print(table)
-    if len(report.summary) > MAX_ROWS:
-        print(f"... and {len(report.summary) - MAX_ROWS:,} more rows in the report")
-    if "best" in shown:
-        rule = f"{report.study.metric} >= {report.study.threshold:g}"
-        print(f"Solved means {rule}. Best, chance and solving seeds are at the depth named.")
+    if footnotes := _footnotes(report):
+        print(*footnotes)
+    for command in report.continue_with:
+        print(f"To continue the runs that were still improving: {command}")
     if constant := int((report.results["note"] == WHY_CONSTANT).sum()):
         print(
             f"Not called solved: {constant:,} run{'s' * (constant > 1)} whose chance is 1, as {WHY_CONSTANT}."

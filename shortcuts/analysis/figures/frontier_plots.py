@@ -53,13 +53,17 @@ def _axes(plot: Plot, chosen: Sequence[Series]) -> None:
         plot.axes.minorticks_off()
         base = 2 if top <= 128 * max(least, 1) else 4
         ticks = [tick for tick in (0, *(base**power for power in range(17))) if low <= tick <= top / 1.4]
-        plot.y_axis("frontier (positions, log scale)", low, top * (top / max(low, 0.5)) ** 0.08, [*ticks, top])
+        plot.y_axis(
+            "frontier (positions, log scale)", low, top * (top / max(low, 0.5)) ** 0.08, [*ticks, top]
+        )
     for length in lengths:
         plot.level(length, color="#999999", linewidth=0.8)
     plot.axes.annotate("full length", (0, top), (4, 3), xycoords=("axes fraction", "data"), **_NOTE)
 
 
-def _mark_seen_prefixes(plot: Plot, chosen: Sequence[Series], colours: Sequence[str], *, inside: bool) -> None:
+def _mark_seen_prefixes(
+    plot: Plot, chosen: Sequence[Series], colours: Sequence[str], *, inside: bool
+) -> None:
     """A band for the typical series. One that saw much more or less gets a line of its own."""
     known = [(_seen(series), colour) for series, colour in zip(chosen, colours, strict=True) if _seen(series)]
     if not known:

@@ -25,6 +25,7 @@ _BUILT: Style = marks.MEDIAN | {
     "markerfacecolor": "none",
 }
 _CONSTANT: Style = {"color": GREY, "linestyle": "", "marker": "o", "markerfacecolor": "none"}
+_IMPROVING: Style = _CONSTANT | {"color": COLOURS[2], "markersize": 12}
 _OPEN_ENDS = {
     CONSTANT: _CONSTANT,
     UNSOLVED: marks.BOUND | {"color": _BLUE},
@@ -69,6 +70,8 @@ def _draw(series: Series, plot: Plot) -> None:
             plot.line([length], [series.cells[length][-1].depth], one.outcome, **_OPEN_ENDS[one.outcome])
         elif one.outcome == SOLVED and one.at_most > one.above + 1:
             plot.line([length] * 2, [one.above + 1, one.at_most], "not ruled out", **_BRACKET)
+    limited = {length: one.improving[0].depth for length, one in found.items() if one.limited_by_budget}
+    plot.line(list(limited), list(limited.values()), "least depth that was still improving", **_IMPROVING)
     if len({trial.seed for trial in series.trials}) > 1:
         _each_seed(plot, series)
     plot.line(list(built), list(built.values()), "constructed, exact", **_BUILT)

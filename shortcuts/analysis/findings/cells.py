@@ -3,15 +3,17 @@
 import math
 from statistics import fmean, median
 
+from shortcuts.analysis.findings.progress import IMPROVING
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.trials import Trial
 
 
 class Cell:
-    """The seeds of one series at one depth and length."""
+    """The selected seeds of one series at one depth and length."""
 
     def __init__(self, trials: list[Trial], threshold: float) -> None:
-        self.trials = trials
+        self.unselected = [trial for trial in trials if not trial.selected]
+        self.trials = trials = [trial for trial in trials if trial.selected]
         self.depth, self.length = trials[0].depth, trials[0].length
         sign = 1 if trials[0].metric == EXCESS else -1
         scored = [trial for trial in trials if not math.isnan(trial.score)]
@@ -25,4 +27,9 @@ class Cell:
         seen = [trial.prefixes_seen for trial in scored if trial.prefixes_seen is not None]
         self.prefixes_seen = max(seen, default=None)
         self.failed = sum(trial.status == "failed" for trial in trials)
-        self.unfinished = sum(trial.unfinished for trial in trials)
+        self.unfinished = sum(trial.unfinished for trial in (*trials, *self.unselected))  # any may yet win
+        # A run that stopped early would stop there again, whatever its budget.
+        self.improving = sum(
+            trial.progress(threshold) == IMPROVING and not trial.facts["stopped_early"]
+            for trial in self.judged
+        )

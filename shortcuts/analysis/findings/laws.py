@@ -56,7 +56,9 @@ class Comparison:
     plausible: tuple[str, ...] = ()  # the laws that are not ruled out
 
 
-def _plausible(likelihoods: dict[str, float], drop: float, points: int, margin: float = MARGIN) -> tuple[str, ...]:
+def _plausible(
+    likelihoods: dict[str, float], drop: float, points: int, margin: float = MARGIN
+) -> tuple[str, ...]:
     """The laws that are not ruled out. "Constant" stays while the slope's interval holds 0."""
     growing = margin if points >= NAMING_POINTS else math.inf
     margins = {"constant": max(MARGIN, drop), "logarithmic": growing, "linear": growing}

@@ -37,6 +37,12 @@ class LeastDepth:
     median: int | None  # the least depth whose median seed solves
     cell: Cell | None  # at `at_most`, or else the deepest with a result
     gaps: str  # the shallower depths at which a run has no result
+    improving: tuple[Cell, ...] = ()  # the shallower cells with a run that more steps might solve
+    unsolved_deeper: tuple[int, ...] = ()  # the depths past `at_most` at which no seed solves
+
+    @property
+    def limited_by_budget(self) -> bool:
+        return bool(self.improving)
 
     def __str__(self) -> str:
         if self.outcome == SOLVED:
@@ -68,9 +74,14 @@ def least_depth(cells: Sequence[Cell], threshold: float) -> LeastDepth:
     shallower = [cell for cell in cells if solving is None or cell.depth < solving.depth]
     settled = takewhile(lambda cell: not cell.unfinished, shallower)
     above = max((cell.depth for cell in settled if cell.judged), default=0)
+    improving = tuple(cell for cell in shallower if cell.improving)
     if solving:
+        deeper = (cell for cell in cells if cell.depth > solving.depth and not cell.unfinished)
+        unsolved = tuple(cell.depth for cell in deeper if cell.judged and not cell.solvers)
         median = next((cell.depth for cell in cells if cell.solvers and cell.median >= threshold), None)
-        return LeastDepth(SOLVED, above, solving.depth, median, solving, _gaps(shallower))
+        return LeastDepth(
+            SOLVED, above, solving.depth, median, solving, _gaps(shallower), improving, unsolved
+        )
     deepest = next((cell for cell in reversed(cells) if cell.ranked), None)
     if deepest and not any(cell.judged for cell in cells):
         outcome = CONSTANT
@@ -80,4 +91,4 @@ def least_depth(cells: Sequence[Cell], threshold: float) -> LeastDepth:
         outcome = UNSOLVED
     else:
         outcome = FAILED if cells[-1].failed else UNSCORED
-    return LeastDepth(outcome, above, math.inf, None, deepest, _gaps(shallower))
+    return LeastDepth(outcome, above, math.inf, None, deepest, _gaps(shallower), improving)

@@ -1,9 +1,8 @@
-"""Which runs belong to one series, and what to call it."""
+"""Which runs belong to one series, and how their settings are spelt."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import PurePath
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from shortcuts.config.settings import Settings
@@ -13,16 +12,16 @@ from shortcuts.training.combinations import idle_settings
 
 Flat = dict[str, Any]
 
+TUNED = "tuned"  # stands for the value of a setting that `tune` selects
 _AXES = ("model.depth", "data.length")
-_PATHS = ("data.file", "model.module", "model.init")
+PATHS = ("data.file", "model.module", "model.init")
 _MEASURING = ("eval.metrics", "eval.track", "eval.checkpoints")  # they add scores, and change none
-_LONGEST_VALUE = 32
 
 
-def flat_settings(record: Record) -> Flat:
+def flat_values(settings: Settings) -> Flat:
     """Every setting but the automaton, depth, length and seed, by dotted key. Lists and maps are JSON."""
     flat = {}
-    for section, values in record.settings.model_dump(exclude={"automaton", "seed"}).items():
+    for section, values in settings.model_dump(exclude={"automaton", "seed"}).items():
         for name, value in values.items():
             if isinstance(value, dict | tuple):
                 value = (
@@ -30,6 +29,11 @@ def flat_settings(record: Record) -> Flat:
                 )
             flat[f"{section}.{name}"] = value
     return {key: value for key, value in flat.items() if key not in (*_AXES, *_MEASURING)}
+
+
+def flat_settings(record: Record, tune: Collection[str] = ()) -> Flat:
+    flat = flat_values(record.settings)
+    return flat | {key: TUNED for key in tune if key in flat}
 
 
 def idle_keys(record: Record) -> Collection[str]:
@@ -52,11 +56,11 @@ def _without_unset(value: Any) -> Any:
     return {key: _without_unset(item) for key, item in value.items() if item is not None}
 
 
-def settings_key(record: Record) -> tuple[Any, ...]:
-    """Equal for settings that agree in all but depth, length, seed and the places of files."""
-    flat = flat_settings(record)
+def settings_key(record: Record, tune: Collection[str] = ()) -> tuple[Any, ...]:
+    """Equal for settings that agree in all but depth, length, seed, the tuned ones and the places of files."""
+    flat = flat_settings(record, tune)
     if record.task:  # which hashes the files' content
-        flat |= {key: flat[key] is not None for key in _PATHS}
+        flat |= {key: flat[key] is not None for key in PATHS}
         sets = record.settings.eval.sets
         if any(part.file for part in sets.values()):
             unnamed = {name: part.model_dump() | {"file": bool(part.file)} for name, part in sets.items()}
@@ -64,16 +68,18 @@ def settings_key(record: Record) -> tuple[Any, ...]:
     return tuple(flat.values())
 
 
-def task_keys(records: Sequence[Record]) -> list[tuple[Any, ...]]:
+def task_keys(records: Sequence[Record], tune: Collection[str] = ()) -> list[tuple[Any, ...]]:
     """Equal for runs of one table and task.
 
     A data file is cut to the run's length before it is hashed, so its hash differs between lengths. Its
     runs go by its path instead, unless two hashes at one length show that some content changed.
     """
+    if set(tune) & set(PATHS):  # the hash covers the content that is being chosen
+        return [(record.digest,) for record in records]
     keys, hashes = [], defaultdict(set)
     for record in records:
         data = record.settings.data
-        keys.append((record.digest, *flat_settings(record).values()) if data.file else None)
+        keys.append((record.digest, *flat_settings(record, tune).values()) if data.file else None)
         hashes[keys[-1], data.length].add(record.task)
     changed = {key for (key, _), tasks in hashes.items() if len(tasks) > 1}
     return [
@@ -97,40 +103,3 @@ def shortened(text: str, limit: int) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     half = (limit - 1) // 2
     return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
-
-
-def _numbered(labels: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for label in labels:
-        number, name = 1, label
-        while name in taken:
-            number += 1
-            name = f"{label} #{number}"
-        taken[name] = None
-    return list(taken)
-
-
-def series_labels(records: Sequence[Record]) -> list[str]:
-    """A distinct label for each series: its automaton, and the settings in which the series differ."""
-    flats = [flat_settings(record) for record in records]
-    keys = varying(flats)
-    endings = Counter(key.split(".")[1] for key in flats[0])
-    tables = Counter(name for name, _ in {(record.automaton, record.digest) for record in records})
-    labels = []
-    for record, flat in zip(records, flats, strict=True):
-        parts = [shortened(record.automaton, 60)]
-        if tables[record.automaton] > 1:
-            parts[0] += f" [{record.digest[:6]}]"
-        idle = idle_keys(record)
-        for key in (key for key in keys if key not in idle):
-            value, (section, name) = flat[key], key.split(".")
-            default = type(getattr(record.settings, section)).model_fields[name].default
-            if value is None and not default or value is False and default is False:
-                continue  # a feature that is off unless asked for
-            if key == "eval.sets":
-                value = "+".join(record.settings.eval.sets)
-            elif key in _PATHS:
-                value = PurePath(value).name
-            parts.append(f"{name if endings[name] == 1 else key}={shortened(spelt(value), _LONGEST_VALUE)}")
-        labels.append(", ".join(parts))
-    return _numbered(labels)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,37 +13,38 @@ from typing import Any, get_args
 from automata.errors import InputError, unknown_name
 from shortcuts.analysis.findings.cells import Cell
 from shortcuts.analysis.findings.extrapolation import Extrapolation
+from shortcuts.analysis.findings.grouping import Group, groups
+from shortcuts.analysis.findings.labels import series_labels
 from shortcuts.analysis.findings.laws import Comparison, fit_depth_law, fit_frontier_law
 from shortcuts.analysis.findings.least_depth import CONSTANT, WHY_CONSTANT, LeastDepth, least_depth
-from shortcuts.analysis.findings.naming import (
-    Flat,
-    flat_settings,
-    series_labels,
-    settings_key,
-    task_keys,
-    theory_of,
-)
+from shortcuts.analysis.findings.naming import Flat, flat_settings, settings_key, theory_of
 from shortcuts.analysis.findings.prefixes import Prefixes
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.theory import VERDICTS, Theory
 from shortcuts.analysis.findings.trials import Trial, read_trial
 from shortcuts.config.settings import Metric, Settings
 from shortcuts.records import Record
-from shortcuts.runs import Run, read_sweep
+from shortcuts.runs import read_sweep
 
 Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 
 @dataclass(eq=False)
 class Series:
-    """All runs that agree in everything but depth, length and seed."""
+    """All runs that agree in everything but depth, length, seed and the settings in `tune`."""
 
     label: str
     record: Record  # of any one of them
     theory: Theory
-    trials: list[Trial]
+    every_trial: list[Trial]  # selected or not
     threshold: float
     notes: tuple[str, ...] = ()
+    tune: tuple[str, ...] = ()  # dotted keys
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """The selected ones, which alone count in a finding."""
+        return [trial for trial in self.every_trial if trial.selected]
 
     @property
     def settings(self) -> Settings:
@@ -51,12 +52,12 @@ class Series:
 
     @cached_property
     def flat(self) -> Flat:
-        return flat_settings(self.record)
+        return flat_settings(self.record, self.tune)
 
     @cached_property
     def protocol(self) -> tuple[Any, ...]:
         """Equal for series that differ in their automaton alone."""
-        return settings_key(self.record)
+        return settings_key(self.record, self.tune)
 
     @property
     def short_label(self) -> str:
@@ -66,7 +67,7 @@ class Series:
 
     @property
     def metric(self) -> str:
-        return self.trials[0].metric
+        return self.every_trial[0].metric
 
     @property
     def corpus(self) -> bool:
@@ -76,11 +77,12 @@ class Series:
     def cells(self) -> dict[int, list[Cell]]:
         """By rising length, then by rising depth."""
         grouped = defaultdict(list)
-        for trial in self.trials:
+        for trial in self.every_trial:
             grouped[trial.length, trial.depth].append(trial)
         cells = defaultdict(list)
         for length, depth in sorted(grouped):
-            cells[length].append(Cell(grouped[length, depth], self.threshold))
+            if any(trial.selected for trial in grouped[length, depth]):
+                cells[length].append(Cell(grouped[length, depth], self.threshold))
         return dict(cells)
 
     @cached_property
@@ -140,6 +142,8 @@ class Study:
     threshold: float
     series: tuple[Series, ...]  # grouped by verdict
     notes: tuple[str, ...] = ()
+    sweeps: dict[Path, str] = field(default_factory=dict, compare=False)  # the name of each folder's sweep
+    searched: bool = False  # whether a search chose some of the depths
 
     @property
     def labels(self) -> list[str]:
@@ -151,17 +155,23 @@ class Study:
         """The series that are judged by accuracy: all but the next-symbol ones."""
         return [series for series in self.series if not series.corpus]
 
+    @property
+    def tune(self) -> list[str]:
+        """The settings whose values were selected on validation words, in any series."""
+        return list(dict.fromkeys(key for series in self.series for key in series.tune))
+
     def select(self, *names: str) -> Study:
-        """Only the series with these labels or automata."""
-        known = {name for series in self.series for name in (series.label, series.record.automaton)}
+        """Only the series with these labels, automata or names of cases."""
+        answers_to = {x: {x.label, x.record.automaton, x.record.name} - {""} for x in self.series}
+        known = set().union(*answers_to.values())
         for name in names:
             if name not in known:
                 raise unknown_name("series", name, sorted(known))
-        kept = (series for series in self.series if {series.label, series.record.automaton} & set(names))
+        kept = (series for series in self.series if answers_to[series] & set(names))
         return replace(self, series=tuple(kept))
 
     def __repr__(self) -> str:
-        runs = sum(len(series.trials) for series in self.series)
+        runs = sum(len(series.every_trial) for series in self.series)
         return f"<Study {self.name!r}: {runs} runs in {len(self.series)} series>"
 
 
@@ -174,36 +184,24 @@ def as_paths(folders: Folders) -> list[Path]:
     return paths
 
 
-def _distinct(runs: Iterable[Run]) -> list[Run]:
-    """A run that several folders hold counts once, from the first in which it got furthest."""
-    kept: dict[str, Run] = {}
-    for run in runs:
-        rival = kept.setdefault(run.id, run)
-        if rival is not run and (run.done, run.folder.exists()) > (rival.done, rival.folder.exists()):
-            kept[run.id] = run
-    return list(kept.values())
-
-
-def _read_series(label: str, runs: list[Run], metric: str, threshold: float) -> Series:
-    theory = Theory(runs)
+def _read_series(label: str, group: Group, metric: str, threshold: float) -> Series:
+    theory = Theory(group.runs)
     extrapolation, prefixes = Extrapolation(theory.automaton), Prefixes(theory.automaton)
-    trials = [read_trial(run, metric, extrapolation, prefixes) for run in runs]
-    return Series(label, runs[0].record, theory, trials, threshold, tuple(sorted(extrapolation.notes)))
+    trials = [read_trial(run, metric, extrapolation, prefixes) for run in group.runs]
+    for trial in trials:
+        trial.selected = trial.run.id in group.selected
+    notes = tuple(sorted(extrapolation.notes))
+    return Series(label, group.record, theory, trials, threshold, notes, group.tune)
 
 
-def _sort_into_series(runs: list[Run], metric: str, threshold: float) -> list[Series]:
-    tasks = task_keys([run.record for run in runs])
-    groups: dict[Any, list[Run]] = defaultdict(list)
-    for run, task in zip(runs, tasks, strict=True):
-        groups[task, settings_key(run.record)].append(run)
-    labels = series_labels([held[0].record for held in groups.values()])
-    found = [
-        _read_series(label, held, metric, threshold)
-        for label, held in zip(labels, groups.values(), strict=True)
+def _sort_into_series(found: list[Group], metric: str, threshold: float) -> list[Series]:
+    read = [
+        _read_series(label, group, metric, threshold)
+        for label, group in zip(series_labels(found), found, strict=True)
     ]
-    tables = {digest: index for index, digest in enumerate(dict.fromkeys(run.record.digest for run in runs))}
+    tables = {digest: index for index, digest in enumerate(dict.fromkeys(x.record.digest for x in found))}
     return sorted(
-        found, key=lambda series: (VERDICTS.index(series.theory.verdict), tables[series.record.digest])
+        read, key=lambda series: (VERDICTS.index(series.theory.verdict), tables[series.record.digest])
     )
 
 
@@ -228,8 +226,10 @@ def load_study(folders: Folders, *, metric: str | None = None, threshold: float 
             f"These sweeps set different rules for solving. All are judged by the first's: {metric} of at "
             f"least {threshold:g}. Choose another with --metric and --threshold."
         )
-    runs = _distinct(run for sweep in sweeps for run in sweep.runs)
-    if not runs:
+    found = groups(sweeps, metric)
+    if not found:
         raise InputError(f"{sweeps[0].folder} holds no runs; name a folder that `shortcuts sweep` wrote")
     name = " + ".join(dict.fromkeys(sweep.plan.name for sweep in sweeps))
-    return Study(name, metric, threshold, tuple(_sort_into_series(runs, metric, threshold)), tuple(notes))
+    series = tuple(_sort_into_series(found, metric, threshold))
+    names, searched = {x.folder: x.plan.name for x in sweeps}, any(x.plan.search for x in sweeps)
+    return Study(name, metric, threshold, series, tuple(notes), names, searched)

@@ -11,9 +11,11 @@ from automata.errors import InputError
 from shortcuts.analysis.findings.dynamics import Dynamics, read_dynamics, thinned
 from shortcuts.analysis.findings.extrapolation import Extrapolation, trained_length
 from shortcuts.analysis.findings.prefixes import Prefixes
+from shortcuts.analysis.findings.progress import IMPROVING, PLATEAU, SOLVED, still_improving
 from shortcuts.analysis.findings.scores import CHANCE, EXCESS, FlatScores, Floats, flatten, flaw
 from shortcuts.records import Result
 from shortcuts.runs import Run
+from shortcuts.selection import last_validation, validation_accuracy
 
 _FACTS = {
     "steps",
@@ -45,6 +47,10 @@ class Trial:
     dynamics: Dynamics = field(default_factory=Dynamics)
     trained_length: int = 0
     prefixes_seen: int | None = None  # the length up to which training could have seen every prefix
+    selected: bool = True  # false if `tune` chose other values
+    validation_accuracy: float | None = None  # in `metric`
+    validation_loss: float | None = None
+    improving: bool | None = None  # by its validation curve
 
     @property
     def depth(self) -> int:
@@ -78,6 +84,12 @@ class Trial:
     def solves(self, threshold: float) -> bool:
         return self.metric != EXCESS and self.score >= threshold and not self.constant
 
+    def progress(self, threshold: float) -> str | None:
+        """None without a result."""
+        if self.improving is None:
+            return None
+        return SOLVED if self.solves(threshold) else IMPROVING if self.improving else PLATEAU
+
     def scores_on(self, name: str | None) -> FlatScores:
         """Those on a named set, or on the test words. It is empty if this run was not scored on them."""
         return self.test if name is None else self.sets.get(name, {})
@@ -94,6 +106,9 @@ class Trial:
         points, name = thinned(result.curve), "loss" if self.metric == EXCESS else self.metric
         self.curve = np.array([[x.step for x in points], [getattr(x, name) for x in points]], dtype=float)
         self.dynamics = read_dynamics(result)
+        self.improving = still_improving(result, self.run.settings)
+        self.validation_accuracy = validation_accuracy(result, self.run.settings, self.metric)
+        self.validation_loss = point.loss if (point := last_validation(result)) else None
 
 
 def _checked_result(run: Run) -> Result | None:

@@ -19,6 +19,7 @@ def frontier(study: Study) -> Iterator[Row]:
             "seeds": len(reach),
             "at_full_length": sum(value >= cell.length for value in reach.values()),
             "by_seed": by_seed(reach, "d"),
+            "improving": cell.improving,
             "prefixes_seen": cell.prefixes_seen,
         }
 

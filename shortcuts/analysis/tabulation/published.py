@@ -1,7 +1,8 @@
 """Published scores, set beside the series that train the same automaton on the same task."""
 
 import csv
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from statistics import fmean, median
@@ -13,8 +14,9 @@ from shortcuts.analysis.findings.scores import FlatScores
 from shortcuts.analysis.findings.shifts import symbol_shares
 from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.tabulation.results import Row
+from shortcuts.config.settings import Data, Settings
 
-LIU_LENGTH = 100
+LIU_LENGTH, LIU_SOLVED = 100, 0.99
 _LIU = "Liu et al. (arXiv 2210.10749)"
 _SPARSE_S5 = {0.25: "about 0.88", 0.125: "about 0.11"}
 _OTHER_COLUMNS = ("series", "experiment", "here", "published", "source")
@@ -39,23 +41,42 @@ def _liu_table() -> dict[str, dict[int, float]]:
     }
 
 
-def _tracks_the_state(series: Series) -> bool:
-    data = series.settings.data
+def _tracks_the_state(data: Data) -> bool:
     departs = (
         data.scratchpad or data.last_only or data.ignore or data.file or data.weights or data.state_weights
     )
-    return data.label == "state" and not series.corpus and not departs
+    return data.label == "state" and data.objective == "label" and not departs
+
+
+def _as_in_the_paper(settings: Settings) -> bool:
+    return theory_of(settings) == "attention" and _tracks_the_state(settings.data) and settings.data.keep == 1
 
 
 def liu_row(series: Series) -> tuple[str, dict[int, float]] | None:
     """The paper's name for this automaton and its accuracy by depth, if the series does the paper's task."""
-    settings = series.settings
-    same_model = theory_of(settings) == "attention"
-    if LIU_LENGTH in series.scored and same_model and _tracks_the_state(series) and settings.data.keep == 1:
+    cells = series.scored.get(LIU_LENGTH, [])
+    if cells and all(_as_in_the_paper(cell.ranked[0].run.settings) for cell in cells):
         for name, spec in LIU_2022.items():
             if _digest(spec) == series.record.digest:
                 return name, _liu_table()[name]
     return None
+
+
+def _token_accuracies(cell: Cell) -> list[float]:
+    """The paper's metric, whatever the report's is."""
+    return [trial.test["token_accuracy"] for trial in cell.ranked]
+
+
+def _ours_at(cell: Cell) -> Row:
+    scores = _token_accuracies(cell)
+    return {
+        "best": max(scores),
+        "median": median(scores),
+        "chance": fmean(trial.test["chance"] for trial in cell.ranked),
+        "seeds": len(scores),
+        "width": cell.ranked[0].run.settings.model.width,
+        "most_steps": max(trial.facts["steps"] for trial in cell.ranked),
+    }
 
 
 def published(study: Study) -> Iterator[Row]:
@@ -63,20 +84,44 @@ def published(study: Study) -> Iterator[Row]:
         if match := liu_row(series):
             name, by_depth = match
             for cell in series.scored[LIU_LENGTH]:
-                scores = [trial.test["token_accuracy"] for trial in cell.ranked]
-                yield {
-                    "series": series.label,
-                    "paper_row": name,
-                    "length": LIU_LENGTH,
-                    "depth": cell.depth,
-                    "published_best_of_20": by_depth.get(cell.depth),
-                    "best": max(scores),
-                    "median": median(scores),
-                    "chance": fmean(trial.test["chance"] for trial in cell.ranked),
-                    "seeds": len(scores),
-                    "width": series.settings.model.width,
-                    "most_steps": max(trial.facts["steps"] for trial in cell.ranked),
-                }
+                named = {"series": series.label, "paper_row": name, "length": LIU_LENGTH, "depth": cell.depth}
+                yield named | {"published_best_of_20": by_depth.get(cell.depth)} | _ours_at(cell)
+
+
+def _solves(cell: Cell) -> bool:
+    return max(_token_accuracies(cell)) >= LIU_SOLVED
+
+
+def _shown(tried: Sequence[tuple[Series, Cell]]) -> tuple[Series, Cell]:
+    """The shallowest that solves. Validation words choose among several, or among all if none solves."""
+    least = min((cell.depth for _, cell in tried if _solves(cell)), default=None)
+    rivals = [(series, cell) for series, cell in tried if cell.depth == least and _solves(cell)] or tried
+    return max(rivals, key=lambda pair: fmean(x.validation_accuracy or 0.0 for x in pair[1].ranked))
+
+
+def published_depths(study: Study) -> Iterator[Row]:
+    """A row for each of the paper's automata that was trained, however many series hold it."""
+    tried = defaultdict(list)
+    for series in study.tracking:
+        if match := liu_row(series):
+            tried[match[0]] += [(series, cell) for cell in series.scored[LIU_LENGTH]]
+    for name in (name for name in LIU_2022 if name in tried):
+        series, cell = _shown(tried[name])
+        theirs = min(depth for depth, accuracy in _liu_table()[name].items() if accuracy >= LIU_SOLVED)
+        against = "shallower" if cell.depth < theirs else "equal" if cell.depth == theirs else "deeper"
+        unsolved = [other for _, other in tried[name] if not _solves(cell) or other.depth < cell.depth]
+        yield {
+            "paper_row": name,
+            "published_least_depth": theirs,
+            "least_depth": cell.depth if _solves(cell) else None,
+            "against_published": against if _solves(cell) else "unsolved",
+            "depth": cell.depth,
+            "published_best_of_20": _liu_table()[name].get(cell.depth),
+            **_ours_at(cell),
+            "depths_tried": ", ".join(map(str, sorted({other.depth for _, other in tried[name]}))),
+            "limited_by_budget": any(other.improving for other in unsolved),
+            "series": series.label,
+        }
 
 
 def _ours(cell: Cell, by_seed: list[FlatScores]) -> str:
@@ -122,7 +167,7 @@ def published_other(study: Study) -> Iterator[Row]:
     for series in study.tracking:
         if (
             series.scored
-            and _tracks_the_state(series)
+            and _tracks_the_state(series.settings.data)
             and theory_of(series.settings) in ("attention", "lstm")
         ):
             for found in (*_sparse_labels(series), *_parity_shift(series), *_log_depth(series)):

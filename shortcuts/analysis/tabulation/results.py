@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from shortcuts.analysis.findings.least_depth import WHY_CONSTANT
-from shortcuts.analysis.findings.naming import idle_keys, varying
+from shortcuts.analysis.findings.naming import flat_settings, idle_keys, varying
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.findings.trials import Trial
@@ -18,7 +18,7 @@ _ALWAYS = (
     *("sequence_accuracy", "chance", "frontier", "worst_accuracy", "last_chance", "worst_chance", "loss"),
     *("solved", "series", "verdict", "cause", "input", "words", "stopped_early", "trained_length"),
     *("seconds", "parameters", "device", "digest", "folder", "continued_from", "engine", "note"),
-    "prefixes_seen",
+    *("name", "validation_accuracy", "selected", "progress", "prefixes_seen"),
 )
 _CORPUS = ("entropy", "source_loss", EXCESS)
 _KINDS = {int: "Int64", bool: "boolean"}
@@ -59,12 +59,17 @@ def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
         "verdict": series.theory.verdict,
         "cause": trial.cause or None,
         "note": WHY_CONSTANT if trial.constant else None,
+        "name": trial.run.record.name or None,
+        "validation_accuracy": trial.validation_accuracy,
+        "selected": trial.selected,
+        "progress": trial.progress(series.threshold),
         "prefixes_seen": trial.prefixes_seen,
         "digest": series.record.digest[:12],
         "folder": str(trial.run.folder),
     }
-    idle = idle_keys(series.record)
-    row |= {key: None if key in idle else series.flat[key] for key in keys}
+    record = trial.run.record
+    idle, flat = idle_keys(record), flat_settings(record) if series.tune else series.flat
+    row |= {key: None if key in idle else flat[key] for key in keys}
     for name, scores in trial.sets.items():
         row |= kept(scores, f"sets.{name}.")
     for name, scores in trial.quotients.items():
@@ -75,7 +80,8 @@ def _row(series: Series, trial: Trial, keys: list[str]) -> Row:
 
 
 def results(study: Study) -> pd.DataFrame:
-    """Every run, finished or not, with each setting that varies."""
-    keys = varying([series.flat for series in study.series])
-    rows = (_row(series, trial, keys) for series in study.series for trial in series.trials)
+    """Every run, finished or not, with each setting that varies or is tuned."""
+    shown = {*varying([series.flat for series in study.series]), *study.tune}
+    keys = [key for key in study.series[0].flat if key in shown]
+    rows = (_row(series, trial, keys) for series in study.series for trial in series.every_trial)
     return frame(rows, (*_ALWAYS, *keys))

@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 from shortcuts.analysis.findings.cells import Cell
 from shortcuts.analysis.findings.laws import Comparison
-from shortcuts.analysis.findings.least_depth import CONSTANT, SOLVED, wilson
+from shortcuts.analysis.findings.least_depth import SOLVED, LeastDepth, wilson
 from shortcuts.analysis.findings.scores import BEYOND, CHANCE, EXCESS, FlatScores
 from shortcuts.analysis.findings.study import Series, Study
 from shortcuts.analysis.tabulation.results import Row
@@ -50,7 +50,7 @@ def _share(cell: Cell | None) -> Row:
 
 def series(study: Study) -> Iterator[Row]:
     for one in study.series:
-        automaton, counts = one.theory.automaton, Counter(trial.status for trial in one.trials)
+        automaton, counts = one.theory.automaton, Counter(trial.status for trial in one.every_trial)
         yield {
             "series": one.label,
             "verdict": one.theory.verdict,
@@ -59,7 +59,7 @@ def series(study: Study) -> Iterator[Row]:
             "input": next((trial.test["input"] for trial in one.trials if trial.test), None),
             "done": counts["done"],
             "failed": counts["failed"],
-            "unfinished": sum(trial.unfinished for trial in one.trials),
+            "unfinished": sum(trial.unfinished for trial in one.every_trial),
         }
 
 
@@ -75,10 +75,19 @@ def accuracy(study: Study) -> Iterator[Row]:
                 "median": cell.median,
                 "chance": cell.chance,
                 **_share(cell),
+                "improving": cell.improving,
                 "failed": cell.failed,
                 "unfinished": cell.unfinished,
                 "by_seed": by_seed({trial.seed: trial.score for trial in cell.ranked}),
             }
+
+
+def _improving(found: LeastDepth) -> str | None:
+    return "; ".join(f"{x.improving} of {len(x.judged)} at depth {x.depth}" for x in found.improving) or None
+
+
+def _not_monotone(found: LeastDepth) -> str | None:
+    return f"unsolved at {', '.join(map(str, found.unsolved_deeper))}" if found.unsolved_deeper else None
 
 
 def least_depth(study: Study) -> Iterator[Row]:
@@ -90,6 +99,7 @@ def least_depth(study: Study) -> Iterator[Row]:
                 "verdict": one.theory.verdict,
                 "length": length,
                 "least_depth": str(found),
+                "limited_by_budget": found.limited_by_budget,
                 "outcome": found.outcome,
                 "above": found.above,
                 "at_most": int(found.at_most) if found.outcome == SOLVED else None,
@@ -105,6 +115,8 @@ def least_depth(study: Study) -> Iterator[Row]:
                 "chance": cell and cell.chance,
                 **_share(cell),
                 "missing": found.gaps or None,
+                "improving": _improving(found),
+                "not_monotone": _not_monotone(found),
             }
 
 
@@ -127,14 +139,18 @@ def _laws(named: Row, comparison: Comparison) -> Iterator[Row]:
 
 def depth_law(study: Study) -> Iterator[Row]:
     for one in study.tracking:
-        yield from _laws({"series": one.label, "basis": "runs trained at each length"}, one.depth_law)
+        limited = any(found.limited_by_budget for found in one.least_depths.values())
+        named = {"series": one.label, "basis": "runs trained at each length"}
+        yield from (row | {"limited_by_budget": limited} for row in _laws(named, one.depth_law))
 
 
 def frontier_law(study: Study) -> Iterator[Row]:
     for one in study.tracking:
         if one.scored:
             basis = f"frontier of one long run, at length {max(one.scored)}"
-            yield from _laws({"series": one.label, "basis": basis}, one.frontier_law)
+            limited = any(cell.improving for cell in one.scored[max(one.scored)])
+            named = {"series": one.label, "basis": basis}
+            yield from (row | {"limited_by_budget": limited} for row in _laws(named, one.frontier_law))
 
 
 def quotients(study: Study) -> Iterator[Row]:
@@ -189,7 +205,7 @@ def corpus(study: Study) -> Iterator[Row]:
 def failures(study: Study) -> Iterator[Row]:
     for one in study.series:
         by_cause = defaultdict(list)
-        for trial in one.trials:
+        for trial in one.every_trial:
             if trial.status == "failed":
                 by_cause[trial.cause].append(trial)
         for cause, trials in by_cause.items():
@@ -201,35 +217,3 @@ def failures(study: Study) -> Iterator[Row]:
                 "cause": cause,
                 "first_run": trials[0].run.id,
             }
-
-
-def _frontiers(cells: Sequence[Cell]) -> str:
-    """The best frontier at no more than four depths, the first and last among them."""
-    shown = [cells[index] for index in sorted({round(step * (len(cells) - 1) / 3) for step in range(4)})]
-    return " ".join(f"{cell.depth}:{max(trial.test['frontier'] for trial in cell.ranked)}" for cell in shown)
-
-
-def summary(study: Study) -> Iterator[Row]:
-    """One line of text for each series and length."""
-    for one in study.series:
-        for length, found in one.least_depths.items():
-            row = {
-                "series": one.label,
-                "verdict": one.theory.verdict.removeprefix("verdict "),
-                "length": length,
-            }
-            scored, cell = one.scored.get(length), found.cell
-            if not scored or not cell:
-                yield row | {"least depth": found.outcome}
-            elif one.corpus:
-                best = min((cell.ranked[0] for cell in scored), key=lambda trial: trial.score)
-                losses = {key: f"{best.test[key]:.4f}" for key in ("loss", "entropy")}
-                yield row | {"depth": best.depth, **losses, "excess": f"{best.score:+.4f}"}
-            else:
-                yield row | {
-                    "least depth": str(found),
-                    "best": f"{cell.best:.4f}",
-                    "chance": f"{cell.chance:.3f}",
-                    "seeds": None if found.outcome == CONSTANT else f"{len(cell.solvers)}/{len(cell.ranked)}",
-                    "depth:frontier": _frontiers(scored),
-                }

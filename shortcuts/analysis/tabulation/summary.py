@@ -1,0 +1,41 @@
+"""The short table that the terminal shows."""
+
+from collections.abc import Iterator, Sequence
+
+from shortcuts.analysis.findings.cells import Cell
+from shortcuts.analysis.findings.least_depth import CONSTANT
+from shortcuts.analysis.findings.study import Study
+from shortcuts.analysis.tabulation.results import Row
+
+
+def _frontiers(cells: Sequence[Cell]) -> str:
+    """The best frontier at no more than four depths, the first and last among them."""
+    shown = [cells[index] for index in sorted({round(step * (len(cells) - 1) / 3) for step in range(4)})]
+    return " ".join(f"{cell.depth}:{max(trial.test['frontier'] for trial in cell.ranked)}" for cell in shown)
+
+
+def summary(study: Study) -> Iterator[Row]:
+    """One line of text for each series and length."""
+    for one in study.series:
+        for length, found in one.least_depths.items():
+            row = {
+                "series": one.label,
+                "verdict": one.theory.verdict.removeprefix("verdict "),
+                "length": length,
+            }
+            scored, cell = one.scored.get(length), found.cell
+            if not scored or not cell:
+                yield row | {"least depth": found.outcome}
+            elif one.corpus:
+                best = min((cell.ranked[0] for cell in scored), key=lambda trial: trial.score)
+                losses = {key: f"{best.test[key]:.4f}" for key in ("loss", "entropy")}
+                yield row | {"depth": best.depth, **losses, "excess": f"{best.score:+.4f}"}
+            else:
+                yield row | {
+                    "least depth": str(found),
+                    "limited by": "budget" if found.limited_by_budget else None,
+                    "best": f"{cell.best:.4f}",
+                    "chance": f"{cell.chance:.3f}",
+                    "seeds": None if found.outcome == CONSTANT else f"{len(cell.solvers)}/{len(cell.ranked)}",
+                    "depth:frontier": _frontiers(scored),
+                }
