@@ -22,7 +22,8 @@ _LEFT_OUT = {
     "accuracy": ["metric"],
     "least_depth": ["outcome", "above", "at_most", "metric", "threshold"],
     "depth_law": ["basis", "slope", "intercept"],
-    "frontier_law": ["slope", "intercept"],
+    "shortcut": ["control"],
+    "frontier_law": ["basis", "slope", "intercept"],
     "quotients": ["metric"],
 }
 

@@ -36,6 +36,7 @@ def scores(length, accuracy, *, frontier=None, **fields):
 class Sweep:
     def __init__(self, folder, **report):
         self.folder, self.report, self.records = folder, Solving(**report), []
+        self.plan = {}  # its further fields
 
     def add(self, outcome, automaton="parity", depth=1, length=8, seed=0, **more):
         """`outcome` is an accuracy, "failed", "interrupted" or "pending".
@@ -58,6 +59,7 @@ class Sweep:
             task=more.get("task", "task"),
             settings=settings,
             notes=more.get("notes", ()),
+            **more.get("record", {}),
         )
         self.records.append(record)
         run = Run(self.folder / "runs" / record.id, record)
@@ -73,7 +75,7 @@ class Sweep:
         shared = test.model_dump(include=VALIDATED)
         points = more.get("curve", [{"step": 100}, {"step": 200}])
         Result(
-            steps=200,
+            steps=more.get("steps", 200),
             stopped_early=more.get("stopped_early", False),
             trained_length=more.get("trained_length", test.length),
             seconds=1.5,
@@ -88,7 +90,8 @@ class Sweep:
 
     def __fspath__(self):
         """Using the sweep as a path writes its plan."""
-        Plan(name=self.folder.name, report=self.report, runs=self.records).write(self.folder / "sweep.json")
+        plan = Plan(name=self.folder.name, report=self.report, runs=self.records, **self.plan)
+        plan.write(self.folder / "sweep.json")
         return str(self.folder)
 
     __str__ = __fspath__

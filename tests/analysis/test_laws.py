@@ -155,3 +155,39 @@ def test_any_frontiers_give_finite_fits_or_none(runs):
     found = fit_frontier_law(*zip(*runs, strict=True), 50)
     assert found.conclusion and all(math.isfinite(fit.slope + fit.intercept) for fit in found.fits)
     assert found.law is None or len(runs) >= 4
+
+
+@pytest.mark.parametrize(
+    ("frontiers", "length", "seen", "constant"),
+    [
+        ([30, 128, 128, 128], 128, 17, True),
+        ([11, 18, 128, 128], 128, 17, True),  # from 19 on, it takes 3 or 4 layers
+        ([11, 24, 24, 24], 24, 17, False),  # memory could serve most of it
+        ([16, 32, 128, 128], 128, 17, False),  # a scan
+        ([11, 18, 26, 128], 128, 17, False),  # 5 to 8 leaves room to grow
+    ],
+)
+def test_a_frontier_at_the_full_length_is_constant_only_over_a_long_span(frontiers, length, seen, constant):
+    found = fit_frontier_law(np.repeat(DOUBLING, 3), np.repeat(frontiers, 3), length, prefixes_seen=seen)
+    assert (found.law == "constant") == constant
+
+
+@pytest.mark.parametrize(
+    ("depths", "frontiers", "law"),
+    [
+        ([1, 2, 4, 8], [11, 18, 32, 60], "linear"),
+        ([1, 2, 4, 8], [12, 15, 26, 73], "logarithmic"),
+        ([1, 2, 4, 8], [11, 18, 26, 60], None),  # between the two
+        ([1, 2, 4, 8, 16], [11, 18, 26, 60, 115], "linear"),
+        ([1, 2, 4, 8], [10, 11, 13, 16], None),  # too small a rise for the laws to part
+        ([1, 2, 4, 8, 16, 32], [10, 11, 13, 16, 24, 38], "linear"),
+    ],
+)
+def test_three_seeds_with_a_spread_of_a_tenth_name_a_law_where_the_depths_allow(depths, frontiers, law):
+    depths, spread = np.repeat(depths, 3), np.tile([0.9, 1, 1.1], len(depths))
+    found = fit_frontier_law(depths, np.round(np.repeat(frontiers, 3) * spread), 256)
+    assert found.law == law and (law or "they differ by half at depth" in found.conclusion)
+
+
+def test_more_seeds_do_not_name_a_law_that_misses_nearly_as_badly_as_the_other():
+    assert fit_frontier_law(np.repeat(DOUBLING, 50), np.repeat([11, 18, 26, 60], 50), 128).law is None
