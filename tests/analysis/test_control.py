@@ -53,20 +53,25 @@ def history(stages):
 
 
 def drawn_words(settings, stages):
-    batches = Batches(Task(load("parity"), settings.data), settings.train.batch_size, seed=0)
+    task, train = Task(load("parity"), settings.data), settings.train
+    batches = Batches(task, train.batch_size, seed=0, batch_symbols=train.batch_symbols)
     lengths = [length for steps, length in stages for _ in range(steps)]
     shapes = [batches.at(step, length)["symbols"].shape for step, length in enumerate(lengths)]
     return [sum(words for words, length in shapes if length >= n) for n in range(1, 13)]
 
 
-@given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 12)), min_size=1, max_size=5))
-def test_words_are_counted_as_the_batches_hold_them_while_the_length_grows_and_shrinks(stages):
-    settings = Settings(automaton="parity", data={"length": 12}, train={"batch_size": 300})
+@given(
+    st.lists(st.tuples(st.integers(1, 5), st.integers(1, 12)), min_size=1, max_size=5),
+    st.sampled_from([{"batch_size": 300}, {"batch_symbols": 10}, {"batch_symbols": 1000}]),
+)
+def test_words_are_counted_as_the_batches_hold_them_while_the_length_grows_and_shrinks(stages, train):
+    settings = Settings(automaton="parity", data={"length": 12}, train=train)
     assert words_trained(history(stages), settings).tolist() == drawn_words(settings, stages)
 
 
-def test_words_of_drawn_lengths_are_counted_by_their_expectation():
-    settings = Settings(automaton="parity", data={"length": 12, "min_length": 5})
+@pytest.mark.parametrize("train", [{}, {"batch_symbols": 100}])
+def test_words_of_drawn_lengths_are_counted_by_their_expectation(train):
+    settings = Settings(automaton="parity", data={"length": 12, "min_length": 5}, train=train)
     stages = [(200, 4), (2000, 12)]
     assert words_trained(history(stages), settings) == pytest.approx(drawn_words(settings, stages), rel=0.15)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import median, median_low
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def _mark_seen_prefixes(
             plot.level(seen, "every prefix seen, for one series", colour=colour, **marks.CHANCE)
 
 
-def _curve(plot: Plot, series: Series, colour: str, lane: tuple[int, int] = (0, 1), **style: object) -> None:
+def _curve(plot: Plot, series: Series, colour: str, lane: tuple[int, int] = (0, 1), **style: Any) -> None:
     """A line through the medians, in a band from the worst seed to the best."""
     length, reach = max(series.scored), _frontiers(series)
     xs = plot.lane([cell.depth for cell in _longest(series)], *lane)

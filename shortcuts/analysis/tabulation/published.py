@@ -101,7 +101,7 @@ def _shown(tried: Sequence[tuple[Series, Cell]]) -> tuple[Series, Cell]:
 
 def published_depths(study: Study) -> Iterator[Row]:
     """A row for each of the paper's automata that was trained, however many series hold it."""
-    tried = defaultdict(list)
+    tried: dict[str, list[tuple[Series, Cell]]] = defaultdict(list)
     for series in study.tracking:
         if match := liu_row(series):
             tried[match[0]] += [(series, cell) for cell in series.scored[LIU_LENGTH]]
