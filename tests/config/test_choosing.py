@@ -96,6 +96,14 @@ def test_what_cannot_go_with_the_users_settings_is_dropped_in_silence(launch, gi
     assert ids(made) == ids(spelt) and made.notes == spelt.notes
 
 
+def test_a_recipe_does_not_displace_a_given_setting(launch, monkeypatch):
+    monkeypatch.setitem(RECIPES, "trial", {"train.batch_symbols": 512} | TRIAL)
+    assert launch("recipe: trial").runs[0].settings.train.batch_symbols == 512
+    for size in (8, 64):
+        given = {"train.batch_size": size}
+        assert ids(launch("recipe: trial", **given)) == ids(launch("", **TRIAL | given))
+
+
 def test_train_takes_a_recipe_and_it_yields_to_the_model_that_a_run_starts_from(tmp_path):
     tiny = {"automaton": "S3", "data.length": 6, "train.steps": 2, "eval.test_words": 8}
     tiny |= {"wandb.mode": "disabled", "compute.engine": "torch"}

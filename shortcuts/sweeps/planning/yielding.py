@@ -8,6 +8,7 @@ from shortcuts.config.drafts import Draft
 from shortcuts.sweeps.planning.checking import Checker, check_words
 from shortcuts.sweeps.planning.planner import Planner
 from shortcuts.sweeps.planning.resolving import Resolver
+from shortcuts.training.combinations import idle_settings
 
 
 class RecipeFitter:
@@ -17,11 +18,23 @@ class RecipeFitter:
         self.resolver, self.checker, self.planner = resolver, checker, Planner(checker.inputs)
         self._kept: dict[str, Flat] = {}
 
+    def _idle(self, draft: Draft, suggested: Flat) -> set[str]:
+        """Those of the user's own settings that would have no effect."""
+        settings, _ = self.resolver.resolve(replace(draft, suggested=suggested).values())
+        mixer = self.checker.inputs.mixer(settings.model.kind, settings.model.module)
+        return idle_settings(settings, mixer).keys() & draft.given.keys()
+
     def _is_accepted(self, draft: Draft, suggested: Flat) -> bool:
-        """A run that is merely too large raises: a recipe is not thinned out to save memory."""
+        """Whether the run may start, with none of the user's settings displaced by the recipe's.
+
+        A run that is merely too large raises: a recipe is not thinned out to save memory.
+        """
         try:
             settings, automaton = self.resolver.resolve(replace(draft, suggested=suggested).values())
             check_words(settings)
+            idle = self._idle(draft, suggested)
+            if idle and idle - self._idle(draft, {}):
+                return False
             self.checker.check(self.planner.plan(settings, automaton))
         except LimitError:
             raise
