@@ -12,7 +12,7 @@ import numpy as np
 
 from shortcuts.analysis.findings.scores import Floats
 from shortcuts.config.settings import Settings, Train
-from shortcuts.records import Point, Result
+from shortcuts.records import Point, Result, Scores
 from shortcuts.training.schedule import decay_start, warmup_steps
 
 SOLVED, PLATEAU, IMPROVING = "solved", "plateau", "improving"
@@ -32,14 +32,19 @@ def judged_steps(train: Train) -> int:
     return decay_start(train)
 
 
-def _right_positions(point: Point, chances: Floats, last_only: bool) -> float:
+def _chances(test: Scores, last_only: bool) -> list[float]:
+    """Entry n - 1 is the chance on words of n symbols. It is the task's, and owes nothing to the model."""
+    by_position = np.array(test.position_chance, dtype=float)
+    chances, scored = np.nan_to_num(by_position), np.isfinite(by_position).cumsum()
+    return (chances if last_only else chances.cumsum() / np.maximum(scored, 1)).tolist()
+
+
+def _right_positions(point: Point, chances: list[float], last_only: bool) -> float:
     """A model that is right on n positions and guesses the rest gets about n, whatever the words' length."""
-    chances = chances[: point.length]
-    known = chances[-1:] if last_only else chances
     accuracy = point.last_accuracy if last_only else point.token_accuracy
     if accuracy is None:
         return math.nan
-    chance = 0.0 if np.isnan(known).all() else float(np.nanmean(known))
+    chance = chances[min(max(point.length, 1), len(chances)) - 1]
     return point.length * (accuracy - chance) / (1 - chance) if chance < 1 else float(point.length)
 
 
@@ -48,7 +53,7 @@ def _scores(points: Sequence[Point], result: Result, settings: Settings) -> Floa
     if settings.data.objective == "next_symbol":
         entropy = result.test.entropy or 0.0
         return np.array([(entropy if x.source_loss is None else x.source_loss) - x.loss for x in points])
-    chances = np.array(result.test.position_chance, dtype=float)  # the task's, and not the model's
+    chances = _chances(result.test, settings.data.last_only)
     return np.array([_right_positions(point, chances, settings.data.last_only) for point in points])
 
 
