@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from automata.errors import InputError
-from shortcuts.config.settings import Metric, Share
+from shortcuts.config.settings import AccuracyName, Share
 from shortcuts.config.values import Real, Section, Whole
 
 Count = Annotated[Whole, Field(ge=1)]
@@ -100,7 +100,7 @@ class Slurm(Section):
 
 
 class Solving(Section):
-    metric: Metric = "token_accuracy"
+    metric: AccuracyName = "token_accuracy"
     """What decides whether a run solved its task."""
     threshold: Share = 0.99
     """The value of `metric` that counts as solved."""

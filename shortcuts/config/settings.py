@@ -12,12 +12,12 @@ from shortcuts.config.values import Listed, Options, Real, Section, Whole
 MAX_LENGTH = 100_000
 
 Length = Annotated[Whole, Field(ge=1, le=MAX_LENGTH)]
-Size = Annotated[Whole, Field(ge=1, le=1_000_000)]
+Amount = Annotated[Whole, Field(ge=1, le=1_000_000)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Weights = dict[str, Annotated[Real, Field(ge=0)]] | tuple[Annotated[Real, Field(ge=0)], ...]
 Input = Literal["auto", "uniform", "weighted", "walk", "accepted", "balanced"]
-Metric = Literal["token_accuracy", "last_accuracy", "sequence_accuracy", "worst_accuracy"]
+AccuracyName = Literal["token_accuracy", "last_accuracy", "sequence_accuracy", "worst_accuracy"]
 
 
 class Data(Section):
@@ -64,9 +64,9 @@ class Model(Section):
     model that `module` builds. Any other name is a mixer of your own, whose entry `module` names."""
     depth: Annotated[Whole, Field(ge=1, le=1024)] = 2
     """Layers."""
-    width: Size = 64
+    width: Amount = 64
     """The size of the residual stream or hidden state."""
-    heads: Size = 4
+    heads: Amount = 4
     """Attention heads per layer. They must divide the width."""
     counting_heads: Annotated[Whole, Field(ge=0, le=1_000_000)] = 0
     """How many of those heads return the sine of their values' running sum. A standard transformer has none."""
@@ -103,7 +103,7 @@ class Model(Section):
 class Train(Section):
     steps: Annotated[Whole, Field(ge=1, le=10**9)] = 2000
     """The most optimiser steps."""
-    batch_size: Size = 64
+    batch_size: Amount = 64
     """Words per step and device."""
     batch_symbols: Annotated[Whole, Field(ge=1, le=10**8)] | None = None
     """Symbols per step and device, in place of `batch_size`: shorter words come in greater numbers."""
@@ -123,7 +123,7 @@ class Train(Section):
     """The greatest gradient norm; null for no clipping."""
     stop_at: Share | None = 0.99
     """Stop once `stop_metric` reaches this on the validation words; null never stops early."""
-    stop_metric: Metric | None = None
+    stop_metric: AccuracyName | None = None
     """If unset, `worst_accuracy` (of the worst position), or `last_accuracy` under `data.last_only`."""
     precision: Literal["fp32", "bf16"] = "fp32"
     """`bf16` runs the training forward pass under autocast. Weights and scoring stay in float32."""
@@ -159,9 +159,9 @@ class EvalSet(Section):
 class Eval(Section):
     every: Annotated[Whole, Field(ge=1)] = 100
     """Steps between validations."""
-    validation_words: Size = 256
+    validation_words: Amount = 256
     """Words that decide the early stop and the curriculum."""
-    test_words: Size = 2048
+    test_words: Amount = 2048
     """Words behind the final scores, from a stream of their own."""
     sets: dict[str, EvalSet] = {}
     """Named sets at other lengths or input distributions."""
@@ -184,7 +184,7 @@ class Settings(Section):
     eval: Eval = Eval()
 
     @property
-    def stop_metric(self) -> Metric:
+    def stop_metric(self) -> AccuracyName:
         return self.train.stop_metric or ("last_accuracy" if self.data.last_only else "worst_accuracy")
 
     @model_validator(mode="after")

@@ -22,7 +22,7 @@ from shortcuts.probes.patching import patch_prefixes
 from shortcuts.probes.readability import Sample, division_of_labour, read_targets, remove_sublayers
 from shortcuts.probes.stream import mixer_name, sublayer_names
 from shortcuts.probes.targets import find_targets
-from shortcuts.training.subjects import Subject, Target, open_subject
+from shortcuts.training.subjects import ModelOrFolder, Subject, open_subject
 
 MAX_WIDTH = 8192
 MAX_NUMBERS = 2**29  # in the residual stream of all the words, after one sublayer
@@ -110,7 +110,7 @@ def _caveats(task: Task, model: Backbone) -> list[str]:
 
 @torch.no_grad()
 def inspect_run(
-    folder: Target,
+    folder: ModelOrFolder,
     *,
     automaton: Any = None,
     label: str | None = None,

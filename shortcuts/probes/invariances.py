@@ -10,7 +10,7 @@ from automata.errors import InputError
 from shortcuts.models.building import UserCode
 from shortcuts.probes.networks import Network, check_length, encode, open_network
 from shortcuts.records import FORMAT
-from shortcuts.training.subjects import Target
+from shortcuts.training.subjects import ModelOrFolder
 
 PROPERTIES = {
     "permutation": "permuting rows permutes the output",
@@ -90,7 +90,7 @@ def _deviations(network: Network, words: Tensor, generator: torch.Generator) -> 
 
 @torch.no_grad()
 def invariances(
-    model: Target,
+    model: ModelOrFolder,
     *,
     text: str | None = None,
     length: int | None = None,

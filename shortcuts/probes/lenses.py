@@ -11,7 +11,7 @@ from automata.errors import InputError
 from shortcuts.models.building import UserCode
 from shortcuts.probes.networks import Network, encode, open_network
 from shortcuts.records import FORMAT
-from shortcuts.training.subjects import Target
+from shortcuts.training.subjects import ModelOrFolder
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _nearest_sums(network: Network, word: list[int], positions: Tensor) -> list[
 
 @torch.no_grad()
 def lenses(
-    model: Target,
+    model: ModelOrFolder,
     text: str,
     *,
     threshold: float = 0.1,

@@ -16,7 +16,7 @@ from shortcuts.models.building import UserCode, backbone_of
 from shortcuts.models.matching import Names
 from shortcuts.models.positions import sinusoids
 from shortcuts.models.sizing import longest_length
-from shortcuts.training.subjects import Target, knows_its_task, open_subject
+from shortcuts.training.subjects import ModelOrFolder, knows_its_task, open_subject
 
 MAX_TOKENS = 1024
 
@@ -105,7 +105,7 @@ class OwnNetwork:
         return [self.outputs[index] for index in self.model.read_out(rows).argmax(-1).tolist()]
 
 
-def open_network(model: Target, *, module: UserCode | None = None, step: int | None = None) -> Network:
+def open_network(model: ModelOrFolder, *, module: UserCode | None = None, step: int | None = None) -> Network:
     """From a module in memory, a run's folder, or a Hugging Face model's folder or name."""
     if step is not None and (isinstance(model, nn.Module) or _is_pretrained(model)):
         raise InputError(f"step is {step}, but only a run's folder keeps weights by step; leave it out")

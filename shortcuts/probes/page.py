@@ -16,7 +16,7 @@ from shortcuts.probes.heads import MAP_ROWS, MATCH
 from shortcuts.probes.inspection import Inspection, inspect_run
 from shortcuts.probes.patching import RESTORED
 from shortcuts.probes.readability import PARTLY, READABLE
-from shortcuts.training.subjects import Target
+from shortcuts.training.subjects import ModelOrFolder
 
 
 def percent(share: float | None) -> str:
@@ -71,7 +71,7 @@ def write_page(inspection: Inspection, path: Path) -> None:
 
 
 def probe(
-    model: Target,
+    model: ModelOrFolder,
     *,
     automaton: Any = None,
     label: str | None = None,

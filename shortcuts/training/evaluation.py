@@ -8,7 +8,7 @@ from os import fspath
 from typing import Any
 
 from shortcuts.config.reading import validate
-from shortcuts.config.settings import EvalSet, Seed, Size
+from shortcuts.config.settings import Count, EvalSet, Seed
 from shortcuts.config.values import Section
 from shortcuts.data.task import check_symbols, resolve_set
 from shortcuts.models.building import UserCode, backbone_of
@@ -19,13 +19,13 @@ from shortcuts.training.devices import pick_device
 from shortcuts.training.metrics import Metric, find_metrics
 from shortcuts.training.model_checks import refuse_leak
 from shortcuts.training.scoring import score
-from shortcuts.training.subjects import Subject, Target, open_subject
+from shortcuts.training.subjects import ModelOrFolder, Subject, open_subject
 
 _LABEL_SETTINGS = ("label", "ignore", "objective")
 
 
 class _Drawing(Section):
-    words: Size | None
+    words: Count | None
     seed: Seed | None
 
 
@@ -54,7 +54,7 @@ def _warn_of_untrained_positions(subject: Subject, length: int) -> None:
 
 
 def evaluate(
-    run: Target,
+    run: ModelOrFolder,
     *,
     automaton: Any = None,
     words: int | None = None,

@@ -23,7 +23,7 @@ from shortcuts.models.storage import read_model, weights_folder
 from shortcuts.runs import Run
 from shortcuts.training.dataset import task_settings
 
-Target = str | os.PathLike[str] | nn.Module
+ModelOrFolder = str | os.PathLike[str] | nn.Module
 
 _KEPT_FOR_ANOTHER_TASK = {"length", "label", "objective", "ignore", "scratchpad", "last_only"}
 
@@ -69,7 +69,7 @@ def knows_its_task(model: nn.Module) -> bool:
     return hasattr(model, "task_hash") or hasattr(model, "run_folder")
 
 
-def _own(target: Target, module: UserCode | None, step: int | None) -> Subject | None:
+def _own(target: ModelOrFolder, module: UserCode | None, step: int | None) -> Subject | None:
     """None for a module that knows nothing of its task."""
     if not isinstance(target, nn.Module):
         run = Run(Path(target))
@@ -123,7 +123,7 @@ def _on_another_task(own: Subject, automaton: Any, data: dict[str, Any]) -> Subj
 
 
 def open_subject(
-    target: Target,
+    target: ModelOrFolder,
     *,
     automaton: Any = None,
     module: UserCode | None = None,

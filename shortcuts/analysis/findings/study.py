@@ -22,7 +22,7 @@ from shortcuts.analysis.findings.prefixes import Prefixes
 from shortcuts.analysis.findings.scores import EXCESS
 from shortcuts.analysis.findings.theory import VERDICTS, Theory
 from shortcuts.analysis.findings.trials import Trial, read_trial
-from shortcuts.config.settings import Metric, Settings
+from shortcuts.config.settings import AccuracyName, Settings
 from shortcuts.records import Record
 from shortcuts.runs import read_sweep
 
@@ -210,8 +210,8 @@ def load_study(folders: Folders, *, metric: str | None = None, threshold: float 
 
     Both default to the `report` settings of the first sweep.
     """
-    if metric is not None and metric not in get_args(Metric):
-        raise unknown_name("metric", metric, get_args(Metric))
+    if metric is not None and metric not in get_args(AccuracyName):
+        raise unknown_name("metric", metric, get_args(AccuracyName))
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"threshold is {threshold}; it should lie between 0 and 1, such as 0.99 for 99%")
     sweeps = [read_sweep(folder) for folder in as_paths(folders)]
