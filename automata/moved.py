@@ -1,4 +1,4 @@
-"""Released import paths of modules that now live elsewhere."""
+"""Released import paths of modules that now live elsewhere, or have a successor."""
 
 import sys
 from collections.abc import Mapping
@@ -17,6 +17,20 @@ class _Forwarder(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[module.__name__] = import_module(self.homes[module.__name__])
+
+
+class _Signpost(MetaPathFinder):
+    def __init__(self, successors: Mapping[str, str]) -> None:
+        self.successors = successors
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name in self.successors:
+            raise ImportError(f"{name} was internal, and is gone; use {self.successors[name]}", name=name)
+
+
+def retire(package: str, successors: Mapping[str, str]) -> None:
+    """Make importing `package.old` say what to use instead, for each `old: successor`."""
+    sys.meta_path.append(_Signpost({f"{package}.{old}": new for old, new in successors.items()}))
 
 
 def forward(package: str, moves: Mapping[str, str]) -> None:

@@ -57,7 +57,8 @@ class Backbone(nn.Module):
 
     def __init__(self, architecture: Architecture, entry: Mixer | None = None) -> None:
         super().__init__()
-        entry = entry or find_mixer(architecture.kind)
+        # A custom model's function may build one from the shape that it is given.
+        entry = entry or find_mixer("transformer" if architecture.kind == "custom" else architecture.kind)
         self.architecture = shape = entry.effective(architecture)
         self.depth, self.residual, self.causal = shape.depth, entry.residual, entry.is_causal(shape)
         self.tokens = Embedding(shape.vocabulary + shape.start_token, shape.width)

@@ -31,7 +31,14 @@ def test_exported_names_are_still_exported(package):
         "shortcuts.compiler.levels:Level",
         "shortcuts.compiler.program:Milestone",
         "shortcuts.compiler.solvable:Product",
+        "shortcuts.models.transformer:MLP",
+        "shortcuts.training.optimizer:rate_factor",
     ],
 )
 def test_moved_and_renamed_things_answer_to_their_old_names(name):
     assert callable(pkgutil.resolve_name(name))
+
+
+def test_a_module_that_is_gone_names_its_successor():
+    with pytest.raises(ImportError, match="use shortcuts.StateTracker"):
+        import shortcuts.training.learner  # noqa: F401
