@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 def _print_table(rows: "list[tuple[str, Scores]]") -> None:
     columns = ["token_accuracy", "chance", "last_accuracy", "last_chance", "sequence_accuracy", "loss"]
     columns += ["entropy", "source_loss"] * (rows[0][1].entropy is not None)
-    columns += rows[0][1].metrics
+    columns += dict.fromkeys(name for _, scores in rows for name in scores.metrics)
     table = [["set", "length", "words", "input", *columns, "frontier"]]
     for name, scores in rows:
         numbers = dict(scores) | scores.metrics
-        values = ["-" if numbers[key] is None else f"{numbers[key]:.4f}" for key in columns]
+        values = ["-" if numbers.get(key) is None else f"{numbers[key]:.4f}" for key in columns]
         table.append(
             [name, str(scores.length), str(scores.words), scores.input, *values, str(scores.frontier)]
         )
@@ -63,7 +63,7 @@ def evaluate(
     device
         auto, cpu, cuda or mps. auto takes a GPU if one works.
     metric
-        A further metric, as file.py:function.
+        A metric to compute besides the run's stored ones, as file.py:function.
     json
         Print every score, those by position too, as JSON.
     """

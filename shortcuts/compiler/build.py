@@ -10,6 +10,7 @@ from shortcuts.compiler.description import Method, ModelDescription, describe_mo
 from shortcuts.compiler.lowering.layout import Layout
 from shortcuts.compiler.lowering.weights import write_weights
 from shortcuts.compiler.planning import MAX_PARAMETERS, plan
+from shortcuts.models.matching import Names, give_names
 from shortcuts.models.transformer import Transformer
 
 
@@ -40,4 +41,6 @@ def compile_automaton(
     """
     automaton = load(automaton)
     layout, chosen = plan(automaton, length, method=method, label=label, max_parameters=max_parameters)
-    return build_weights(layout), describe_model(layout, automaton=automaton.name, label=label, method=chosen)
+    model = build_weights(layout)
+    give_names(model, Names(automaton.symbols, automaton.label(label).names))
+    return model, describe_model(layout, automaton=automaton.name, label=label, method=chosen)

@@ -1,6 +1,7 @@
 """A model's weights, fitted to longer words or to another order of the same symbols and labels."""
 
 import copy
+import warnings
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from automata.errors import InputError
 from shortcuts.data.task import stream
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import UserCode, backbone_of, build_model
-from shortcuts.models.matching import Matching
+from shortcuts.models.matching import Matching, Names, match_names
 
 
 def _with_more_positions(model: nn.Module, longer: Architecture, seed: int) -> nn.Module:
@@ -67,3 +68,11 @@ def reordered(model: nn.Module, matching: Matching) -> nn.Module:
     for weight in backbone.head.parameters():
         weight.copy_(weight[labels])
     return model
+
+
+def matched(model: nn.Module, own: Names, task: Names) -> nn.Module:
+    """`reordered` by name, with a note where only the order could be matched."""
+    matching = match_names(own, task)
+    for note in matching.notes:
+        warnings.warn(note, stacklevel=5)
+    return reordered(model, matching)

@@ -5,16 +5,54 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from shortcuts.models.calling import as_logits, device_of
+from automata.errors import InputError
+from shortcuts.models.calling import as_logits, device_of, in_eval_mode
 from shortcuts.models.scratchpad import Scratchpad
 
 _WORDS = 4
 _TOLERANCE = 1e-4  # of the logits' spread
 
 
+def _inner(model: nn.Module) -> nn.Module:
+    return model.inner if isinstance(model, Scratchpad) else model
+
+
+def _configured(model: nn.Module, name: str) -> int | None:
+    """A size in a Hugging Face model's `config`."""
+    value = getattr(getattr(_inner(model), "config", None), name, None)
+    return value if isinstance(value, int) and value > 0 else None
+
+
+def check_vocabulary(model: nn.Module, *, vocabulary: int, labels: int) -> None:
+    size = _configured(model, "vocab_size")
+    if size is not None and size < (needed := max(vocabulary, labels)):
+        raise InputError(
+            f"the model's vocab_size is {size}, but this task has {vocabulary} tokens and {labels} labels; "
+            f"make it at least {needed}"
+        )
+
+
+@torch.no_grad()
+def check_positions(model: nn.Module, rows: int) -> None:
+    """Rotary models run past the length in their config, and those with a table fail. So it is tried."""
+    limit = _configured(model, "max_position_embeddings")
+    if limit is None or rows <= limit:
+        return
+    # On a GPU, an index past a table would spoil the whole process.
+    trial = _inner(model) if device_of(model).type == "cpu" else copy.deepcopy(_inner(model)).cpu()
+    try:
+        with in_eval_mode(trial):
+            trial(torch.zeros(1, limit + 1, dtype=torch.long))
+    except (IndexError, RuntimeError) as error:
+        raise InputError(
+            f"the model's n_positions or max_position_embeddings is {limit}, but these words need {rows} "
+            "positions; raise it, or use shorter words"
+        ) from error
+
+
 def _shaken(model: nn.Module) -> nn.Module:
     """A copy with noise on its weights, so that a path which starts at zero is seen too."""
-    model = copy.deepcopy(model.inner if isinstance(model, Scratchpad) else model)
+    model = copy.deepcopy(_inner(model))
     for weight in model.parameters():
         if weight.is_floating_point():
             weight.add_(0.05 * torch.randn_like(weight))

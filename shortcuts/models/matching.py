@@ -19,6 +19,15 @@ class Names(NamedTuple):
         return cls(automaton.symbols, automaton.symbols if corpus else automaton.label(data.label).names)
 
 
+def give_names(model: object, names: Names) -> None:
+    """Let a model in memory remember what its indices stand for."""
+    vars(model)["task_names"] = names
+
+
+def names_of(model: object) -> Names | None:
+    return vars(model).get("task_names")
+
+
 @dataclass(frozen=True)
 class Matching:
     """For each of the task's symbols and labels, the model's index of it."""

@@ -193,6 +193,7 @@ MIXERS: dict[str, Mixer] = {
     "custom": Mixer(build=None, reads=EVERYTHING, pairwise=True, causal=False),
 }
 BUILT_IN = frozenset(MIXERS)
+_AS_SHIPPED = dict(MIXERS)
 
 
 def needs_code(kind: str) -> bool:
@@ -202,6 +203,8 @@ def needs_code(kind: str) -> bool:
 
 def find_mixer(kind: str, module: Any = None) -> Mixer:
     """The entry of a kind. For a kind that is not in `MIXERS`, `module` is the entry or names it."""
+    if kind in BUILT_IN and MIXERS.get(kind) is not _AS_SHIPPED[kind]:
+        raise InputError(f"MIXERS[{kind!r}] was replaced; restore it, and give your mixer a new name")
     if kind in MIXERS:
         return MIXERS[kind]
     if module is None:

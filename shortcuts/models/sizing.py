@@ -1,5 +1,6 @@
 """The architecture that a run's settings ask for, and how much work it is. It imports no torch."""
 
+import os
 from dataclasses import dataclass
 
 from automata.errors import InputError
@@ -9,6 +10,12 @@ from shortcuts.models.architecture import Architecture, read_architecture
 from shortcuts.models.registry import Mixer
 
 POSITIONS_AT_ONCE = {"cpu": 2048, "cuda": 65536}  # in scoring; few enough for a CPU's cache
+
+
+def machine_memory() -> float:
+    return (
+        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
+    )
 
 
 def rows(settings: Settings, length: int) -> int:

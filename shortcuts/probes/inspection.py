@@ -141,7 +141,7 @@ def inspect_run(
             f"no label is scored within {length} positions of these words; give a greater --length"
         )
     sample = Sample(held.symbols, held.targets, fitted, stream(seed, "probe rows"))
-    untrained = build_model(model.architecture, seed=subject.settings.seed, module=subject.module).eval()
+    untrained = build_model(model.architecture, seed=subject.weights_seed, module=subject.module).eval()
     assert isinstance(untrained, Backbone)
     total, counter = 7 * model.depth + 4, itertools.count(1)
 

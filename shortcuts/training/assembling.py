@@ -14,10 +14,10 @@ from automata.loading import load, save
 from shortcuts.config.reading import validate
 from shortcuts.config.settings import Settings
 from shortcuts.data.task import Task
-from shortcuts.models.adapting import lengthened, reordered
+from shortcuts.models.adapting import lengthened, matched
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import UserCode, backbone_of, build_model
-from shortcuts.models.matching import Names, match_names
+from shortcuts.models.matching import Names, names_of
 from shortcuts.models.registry import BUILT_IN, find_mixer
 from shortcuts.models.scratchpad import Scratchpad
 from shortcuts.models.sizing import architecture_for, rows
@@ -50,6 +50,14 @@ def merged_settings(settings: Settings, given: Mapping[str, Mapping[str, Any] | 
     return merged
 
 
+def hyperparameters(settings: Settings, model: Any) -> dict[str, Any]:
+    """For loggers, by dotted key. `model` is the tracker's argument."""
+    sections = settings.model_dump(mode="json", include={"data", "model", "train"})
+    if isinstance(model, nn.Module):
+        sections["model"] = {"class": type(model).__name__}
+    return {f"{section}.{name}": x for section, values in sections.items() for name, x in values.items()}
+
+
 def is_built_in(model: nn.Module) -> bool:
     backbone = backbone_of(model)
     return backbone is not None and backbone.architecture.kind in BUILT_IN
@@ -71,6 +79,7 @@ def fitted_model(model: nn.Module, settings: Settings, task: Task, module: UserC
     data, shape = settings.data, getattr(model, "architecture", None)
     needed = rows(settings, data.length) + data.max_offset
     sizes = {"symbols": len(task.automaton.symbols), "labels": len(task.names)}
+    own, names = names_of(model), Names.of(task.automaton, data)
     if not isinstance(shape, Architecture):
         whole = Architecture.model_validate(
             sizes | {"kind": "custom", "max_length": needed, "depth": 0, "width": 1}
@@ -78,22 +87,23 @@ def fitted_model(model: nn.Module, settings: Settings, task: Task, module: UserC
         combinations.check_together(settings, whole, find_mixer("custom"), task)
         if data.max_offset:
             warnings.warn("data.max_offset has no effect on a model of your own", stacklevel=3)
+        if own and list(map(len, own)) == list(map(len, names)):  # a language model may go on to any task
+            model = matched(model, own, names)
         return Scratchpad(model, whole.symbols, whole.labels) if data.scratchpad else model
     for key, value in (sizes | {"scratchpad": data.scratchpad}).items():
         if getattr(shape, key) != value:
             raise InputError(f"the model has {key} = {getattr(shape, key)}, but this task needs {value}")
     if folder := getattr(model, "run_folder", None):
         run = Run(folder)
-        matching = match_names(Names.of(run.automaton, run.settings.data), Names.of(task.automaton, data))
-        for note in matching.notes:
-            warnings.warn(note, stacklevel=3)
-        model = reordered(model, matching)
-        del vars(model)["run_folder"]  # training makes it another model
+        own = Names.of(run.automaton, run.settings.data)
+    model = matched(model, own, names) if own else model
+    vars(model).pop("run_folder", None)  # training makes it another model
     return model if shape.compiled else lengthened(model, needed, seed=settings.seed, module=module)
 
 
 def check_model(model: nn.Module, settings: Settings, task: Task) -> None:
     length = rows(settings, settings.data.length)
+    model_checks.check_sizes(model, task, length)
     model_checks.refuse_leak(model, task, length)
     model_checks.warn_if_it_cannot_count(model, task, length)
 

@@ -66,8 +66,10 @@ class WordDataModule(pl.LightningDataModule):
             "eval": counts | {"every": batches_per_epoch},
         }
         self._start(*task_settings(automaton, data, others))
-        for key in ("train.batch_size", "eval.validation_words", "eval.test_words"):
-            check_symbols(self.settings.value(key), self.settings.data.length, key.partition(".")[2])
+        length = self.settings.data.length
+        check_symbols(self.settings.train.words_per_step(length), length, "batch_size")
+        for name in counts:
+            check_symbols(self.settings.value(f"eval.{name}"), length, name)
         check_labels_exist(self.settings, self.task)
 
     def _start(self, settings: Settings, automaton: Automaton) -> None:

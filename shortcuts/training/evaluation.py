@@ -3,21 +3,27 @@
 import copy
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import fspath
 from typing import Any
 
+from automata.errors import InputError, LimitError
 from shortcuts.config.reading import validate
-from shortcuts.config.settings import Count, EvalSet, Seed
+from shortcuts.config.settings import Amount, EvalSet, Seed
 from shortcuts.config.values import Section
+from shortcuts.data.pinning import own_set
 from shortcuts.data.task import check_symbols, resolve_set
+from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import UserCode, backbone_of
 from shortcuts.models.calling import device_of
-from shortcuts.models.sizing import rows, scored_rows
+from shortcuts.models.registry import MIXERS, find_mixer
+from shortcuts.models.sizing import Size, machine_memory, rows, scored_rows
 from shortcuts.records import Scores
+from shortcuts.runs import Run
 from shortcuts.training.devices import pick_device
-from shortcuts.training.metrics import Metric, find_metrics
-from shortcuts.training.model_checks import refuse_leak
+from shortcuts.training.metrics import METRICS, STANDARD, Metric, find_metrics, metric_name
+from shortcuts.training.model_checks import check_sizes, refuse_leak
 from shortcuts.training.scoring import score
 from shortcuts.training.subjects import ModelOrFolder, Subject, open_subject
 
@@ -25,7 +31,7 @@ _LABEL_SETTINGS = ("label", "ignore", "objective")
 
 
 class _Drawing(Section):
-    words: Count | None
+    words: Amount | None
     seed: Seed | None
 
 
@@ -51,6 +57,61 @@ def _warn_of_untrained_positions(subject: Subject, length: int) -> None:
             "later positions get untrained, random ones",
             stacklevel=3,
         )
+
+
+def _check_memory(subject: Subject, length: int) -> None:
+    shape, settings = getattr(subject.model, "architecture", None), subject.settings
+    if not isinstance(shape, Architecture) or device_of(subject.model).type != "cpu":
+        return
+    known = shape.kind in MIXERS or subject.module is not None
+    size = Size(shape, find_mixer(shape.kind if known else "custom", subject.module))
+    needed, memory = size.scoring_bytes(settings, settings.eval.test_words, length), machine_memory()
+    if needed > memory:
+        raise LimitError(
+            f"scoring words of length {length:,} needs about {needed / 1e9:,.0f} GB of memory, past the "
+            f"{memory / 1e9:,.0f} GB that there are; use shorter or fewer words"
+        )
+
+
+def _check_users_model(subject: Subject, change: EvalSet, length: int) -> None:
+    settings, is_corpus = subject.settings, subject.settings.data.objective == "next_symbol"
+    if backbone_of(subject.model) and not is_corpus:
+        return
+    model, task = subject.model_for(length), subject.task(change)
+    check_sizes(model, task, rows(settings, length))
+    if is_corpus:
+        refuse_leak(model, task, min(length, settings.data.length))
+
+
+def _metrics_at_hand(source: ModelOrFolder, subject: Subject) -> dict[str, Metric]:
+    """Those of the model's own that this process holds. Code that a folder names is never run unasked."""
+    if hasattr(source, "task_hash"):  # a StateTracker
+        tracker: Any = source
+        with suppress(InputError):  # one from a checkpoint may name a metric that is not registered here
+            return dict(tracker.validator.metrics)
+    return find_metrics(name for name in subject.settings.eval.metrics if name in METRICS)
+
+
+def _stored_metrics(run: Run, change: EvalSet) -> dict[str, float | None]:
+    """What the run's metrics gave on these words, if they are its test words or one of its sets."""
+    for name, key in run.record.score_keys.items():
+        with suppress(InputError):  # a set's file is lost, or the result is damaged
+            own = EvalSet() if name == "test" else own_set(run, name.removeprefix("sets."))
+            if own == change and (scores := run.scores(key)):
+                return scores.metrics
+    return {}
+
+
+def _with_own_metrics(scores: Scores, subject: Subject, stored: dict[str, float | None]) -> Scores:
+    values = stored | scores.metrics
+    for reference in subject.settings.eval.metrics:
+        if metric_name(reference) not in (*values, *STANDARD):
+            warnings.warn(
+                f"the run's metric {reference} is left out, as its code is not loaded; name it with "
+                "metrics=[...] or --metric",
+                stacklevel=3,
+            )
+    return scores.model_copy(update={"metrics": values})
 
 
 def evaluate(
@@ -82,7 +143,7 @@ def evaluate(
     device
         `auto`, `cpu`, `cuda` or `mps`. By default a module stays where it is, and a folder's takes `auto`.
     metrics
-        Further metrics, as in `eval.metrics`.
+        Metrics besides the model's own, as in `eval.metrics`.
     **change
         The settings of an evaluation set (`length`, `input`, `weights`, `state_weights`, `free_share` and
         `file`), and `label`, `ignore` and `objective`.
@@ -104,9 +165,12 @@ def evaluate(
         subject = replace(
             subject, model=(copy.deepcopy(subject.model) if in_memory else subject.model).to(place)
         )
+    _check_memory(subject, length)
     _warn_of_untrained_positions(subject, length)
-    if subject.settings.data.objective == "next_symbol":
-        refuse_leak(
-            subject.model_for(length), subject.task(wanted), min(length, subject.settings.data.length)
-        )
-    return score_set(subject, wanted, find_metrics([metrics] if isinstance(metrics, str) else metrics))
+    further = _metrics_at_hand(run, subject) | find_metrics(
+        [metrics] if isinstance(metrics, str) else metrics
+    )
+    _check_users_model(subject, wanted, length)
+    as_stored = not in_memory and (words, seed, step) == (None, None, None)
+    stored = _stored_metrics(subject.run, wanted) if subject.run and as_stored else {}
+    return _with_own_metrics(score_set(subject, wanted, further), subject, stored)

@@ -1,5 +1,6 @@
 """Metrics: functions from a model's answers to a number. It imports no torch."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,6 +90,7 @@ METRICS: dict[str, Metric] = {
     "frontier": lambda answers: frontier(answers.by_position),
 }
 STANDARD = tuple(METRICS)  # every run reports these
+_AS_SHIPPED = dict(METRICS)
 _RESERVED = {
     "chance",
     "last_chance",
@@ -108,6 +110,9 @@ def metric_name(reference: str) -> str:
 
 
 def check_metric_names(references: Sequence[str]) -> None:
+    for name in STANDARD:
+        if METRICS.get(name) is not _AS_SHIPPED[name]:
+            raise InputError(f"METRICS[{name!r}] was replaced; restore it, and give your metric a new name")
     names = [metric_name(reference) for reference in references]
     for reference, name in zip(references, names, strict=True):
         if ":" not in reference and name not in METRICS:
@@ -125,11 +130,25 @@ def find_metrics(references: Iterable[str]) -> dict[str, Metric]:
     return {metric_name(x): load_object(x, "eval.metrics") if ":" in x else METRICS[x] for x in references}
 
 
+def _number(name: str, metric: Metric, answers: Answers) -> float | None:
+    if not callable(metric):
+        raise InputError(
+            f"eval.metrics: {name} is {metric!r:.60}, but it should be a function of the answers"
+        )
+    value: Any = metric(answers)
+    if value is None or isinstance(value, int):
+        return value
+    shape = tuple(getattr(value, "shape", ()))
+    if math.prod(shape) == 1 and hasattr(value, "__float__"):
+        return float(value.item() if shape else value)
+    found = f"an array of shape {shape}" if shape else f"a {type(value).__name__}"
+    raise InputError(f"eval.metrics: {name} returned {found}; make it return one number, or None")
+
+
 def measure(answers: Answers, metrics: Mapping[str, Metric]) -> dict[str, Any]:
     if not answers.scored.any():
         raise InputError("no held-out word has a label to score; use more words or longer ones")
-    values = {name: metric(answers) for name, metric in metrics.items()}
-    return {name: x if x is None or isinstance(x, int) else float(x) for name, x in values.items()}
+    return {name: _number(name, metric, answers) for name, metric in metrics.items()}
 
 
 def standard_scores(answers: Answers) -> dict[str, Any]:

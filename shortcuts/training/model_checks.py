@@ -13,6 +13,11 @@ def vocabulary(task: Task) -> int:
     return len(task.automaton.symbols) + len(task.names) * task.data.scratchpad
 
 
+def check_sizes(model: nn.Module, task: Task, rows: int) -> None:
+    checks.check_vocabulary(model, vocabulary=vocabulary(task), labels=len(task.names))
+    checks.check_positions(model, rows)
+
+
 def looks_ahead(model: nn.Module, task: Task, rows: int) -> bool:
     return checks.sees_future(model, vocabulary=vocabulary(task), labels=len(task.names), rows=rows)
 

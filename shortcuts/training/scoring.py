@@ -16,6 +16,7 @@ from automata.errors import LimitError
 from shortcuts.data.task import Task
 from shortcuts.data.words import UNSCORED, Words
 from shortcuts.models.calling import checked_logits, device_of, in_eval_mode
+from shortcuts.models.checks import check_positions
 from shortcuts.models.scratchpad import Scratchpad
 from shortcuts.models.sizing import POSITIONS_AT_ONCE
 from shortcuts.records import Quotient, Scores
@@ -64,6 +65,8 @@ def predict(
     between_chunks: Callable[[], None] | None = None,
 ) -> Answers:
     """With `shared`, DDP's ranks each take a part of the words. Final scoring passes `between_chunks`."""
+    longest = int(words.ends.max(initial=0))
+    check_positions(model, 2 * longest - 1 if isinstance(model, Scratchpad) else longest)
     predictions, losses = np.zeros(words.symbols.shape, np.int64), np.zeros(words.symbols.shape, np.float32)
     rank, ranks = (dist.get_rank(), dist.get_world_size()) if shared else (0, 1)
     chunks = list(_chunks(model, words, least=16 if forward else 1))[rank::ranks]  # an engine fills its lanes

@@ -11,13 +11,14 @@ from torch import nn
 
 from automata.automaton import Automaton
 from automata.errors import InputError
+from shortcuts.config.reading import validate
 from shortcuts.config.settings import Data, EvalSet, Settings
 from shortcuts.data.pinning import find_input
 from shortcuts.data.task import Task, vary
-from shortcuts.models.adapting import lengthened, reordered
+from shortcuts.models.adapting import lengthened, matched
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import UserCode
-from shortcuts.models.matching import Names, match_names
+from shortcuts.models.matching import Names, names_of
 from shortcuts.models.sizing import rows
 from shortcuts.models.storage import read_model, weights_folder
 from shortcuts.runs import Run
@@ -26,6 +27,7 @@ from shortcuts.training.dataset import task_settings
 ModelOrFolder = str | os.PathLike[str] | nn.Module
 
 _KEPT_FOR_ANOTHER_TASK = {"length", "label", "objective", "ignore", "scratchpad", "last_only"}
+_INPUT = ("input", "weights", "state_weights", "free_share", "file")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Subject:
     run: Run | None = None
     module: UserCode | None = None
     task_hash: str = ""  # of the task that a tracker was trained on
+    seed: int | None = None  # of the initial weights, where `settings.seed` is only the words'
+    origin: "Subject | None" = None  # the same model with its own labels, whose data file this one reads
+
+    @property
+    def weights_seed(self) -> int:
+        return self.settings.seed if self.seed is None else self.seed
 
     @property
     def name(self) -> str:
@@ -45,7 +53,9 @@ class Subject:
         """The subject's task as `change` varies it. Its own data file must be the one that it was trained on."""
         data = vary(self.settings.data, change)
         own_file = data.file is not None and change.file is None
-        if own_file and self.run:
+        if own_file and self.origin:
+            data = data.model_copy(update={"file": self.origin.task(EvalSet()).data.file})
+        elif own_file and self.run:
             data = data.model_copy(update={"file": str(find_input(self.run, "data.file", str(data.file)))})
         task = Task(self.automaton, data)
         if own_file and self.task_hash not in ("", task.fingerprint):
@@ -59,9 +69,7 @@ class Subject:
         shape = getattr(self.model, "architecture", None)
         if isinstance(shape, Architecture) and shape.compiled:
             return self.model
-        return lengthened(
-            self.model, rows(self.settings, length), seed=self.settings.seed, module=self.module
-        )
+        return lengthened(self.model, rows(self.settings, length), seed=self.weights_seed, module=self.module)
 
 
 def knows_its_task(model: nn.Module) -> bool:
@@ -80,8 +88,9 @@ def _own(target: ModelOrFolder, module: UserCode | None, step: int | None) -> Su
     if hasattr(target, "task_hash"):  # a StateTracker, whose class would import Lightning
         tracker: Any = target
         module = module or tracker.validator.module
+        automaton = tracker.data.automaton
         return Subject(
-            tracker.model, tracker.settings, tracker.data.automaton, None, module, tracker.task_hash
+            tracker.model, tracker.settings, automaton, None, module, tracker.task_hash, tracker.seed
         )
     if folder := getattr(target, "run_folder", None):
         run = Run(folder)
@@ -89,7 +98,9 @@ def _own(target: ModelOrFolder, module: UserCode | None, step: int | None) -> Su
     return None
 
 
-def _without_names(model: nn.Module, automaton: Any, data: dict[str, Any]) -> Subject:
+def _without_a_task(
+    model: nn.Module, automaton: Any, data: dict[str, Any], module: UserCode | None
+) -> Subject:
     if automaton is None:
         raise InputError("this module does not say what it was trained on; name that with automaton=...")
     shape = getattr(model, "architecture", None)
@@ -97,29 +108,44 @@ def _without_names(model: nn.Module, automaton: Any, data: dict[str, Any]) -> Su
         longest = (shape.max_length + 1) // 2 if shape.scratchpad else shape.max_length
         data = {"length": longest, "scratchpad": shape.scratchpad} | data
     settings, loaded = task_settings(automaton, data, {})
-    if isinstance(shape, Architecture):
-        names = Names.of(loaded, settings.data)
-        if (shape.symbols, shape.labels) != (len(names.symbols), len(names.labels)):
-            raise InputError(
-                f"the model has {shape.symbols} symbols and {shape.labels} labels, but this task has "
-                f"{len(names.symbols)} and {len(names.labels)}; name the automaton and label that it was made for"
-            )
-    return Subject(model, settings, loaded)
+    names = Names.of(loaded, settings.data)
+    symbols, labels = map(len, names)
+    if isinstance(shape, Architecture) and (shape.symbols, shape.labels) != (symbols, labels):
+        raise InputError(
+            f"the model has {shape.symbols} symbols and {shape.labels} labels, but this task has "
+            f"{symbols} and {labels}; name the automaton and label that it was made for"
+        )
+    if own := names_of(model):
+        model = matched(model, own, names)
+    return Subject(model, settings, loaded, module=module)
+
+
+def _input_for_another_automaton(own: Subject, loaded: Automaton, data: dict[str, Any]) -> Data:
+    """Weights and files speak of one automaton's symbols and states, so they stay behind."""
+    before, usual = own.settings.data, Data()
+    if dropped := [f"data.{key}" for key in _INPUT if getattr(before, key) != getattr(usual, key)]:
+        warnings.warn(
+            f"{loaded.name} is not the automaton that the model was trained on, so its words are drawn without "
+            f"the model's {' and '.join(dropped)}",
+            stacklevel=5,
+        )
+    return task_settings(loaded, before.model_dump(include=_KEPT_FOR_ANOTHER_TASK) | data, {})[0].data
 
 
 def _on_another_task(own: Subject, automaton: Any, data: dict[str, Any]) -> Subject:
     """The input distribution is kept only if the automaton is the same."""
     before = own.settings.data
     _, loaded = task_settings(own.automaton if automaton is None else automaton, {}, {})
-    if loaded == own.automaton and all(getattr(before, key) == value for key, value in data.items()):
+    if loaded != own.automaton:
+        after, origin = _input_for_another_automaton(own, loaded, data), None
+    elif all(getattr(before, key) == value for key, value in data.items()):
         return own
-    kept = before.model_dump(include=_KEPT_FOR_ANOTHER_TASK)
-    after: Data = task_settings(loaded, kept | data, {})[0].data
-    matching = match_names(Names.of(own.automaton, before), Names.of(loaded, after))
-    for note in matching.notes:
-        warnings.warn(note, stacklevel=4)
+    else:
+        after = validate(Settings, {"automaton": loaded.name, "data": before.model_dump() | data}).data
+        origin = own
+    model = matched(own.model, Names.of(own.automaton, before), Names.of(loaded, after))
     settings = own.settings.changed({"automaton": loaded.name, "data": after})
-    return Subject(reordered(own.model, matching), settings, loaded, module=own.module)
+    return Subject(model, settings, loaded, module=own.module, seed=own.seed, origin=origin)
 
 
 def open_subject(
@@ -131,11 +157,16 @@ def open_subject(
     data: Mapping[str, Any] | None = None,
     seed: int | None = None,
 ) -> Subject:
-    """`data` holds the settings that say what the labels are, where they are not the model's own."""
+    """`data` holds the settings that say what the labels are, where they are not the model's own.
+
+    `seed` changes the words alone.
+    """
     own, given = _own(target, module, step), dict(data or {})
     if own is None:
         assert isinstance(target, nn.Module)
-        subject = _without_names(target, automaton, given)
+        subject = _without_a_task(target, automaton, given, module)
     else:
         subject = own if automaton is None and not given else _on_another_task(own, automaton, given)
-    return subject if seed is None else replace(subject, settings=subject.settings.changed({"seed": seed}))
+    if seed is None:
+        return subject
+    return replace(subject, settings=subject.settings.changed({"seed": seed}), seed=subject.weights_seed)

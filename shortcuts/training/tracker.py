@@ -1,6 +1,5 @@
 """The Lightning module. A sweep trains this same class."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,32 +9,31 @@ import lightning.pytorch as pl
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
-from torch.optim.lr_scheduler import LambdaLR
 
 from automata.errors import InputError
-from shortcuts.data.batches import as_words
 from shortcuts.data.task import stream
-from shortcuts.data.words import Words, join_words
+from shortcuts.data.words import Words
 from shortcuts.models.building import UserCode, backbone_of
 from shortcuts.models.calling import as_logits, as_symbols
-from shortcuts.models.matching import Names
+from shortcuts.models.matching import Names, give_names
 from shortcuts.models.sizing import rows
 from shortcuts.records import Point
 from shortcuts.training import assembling, model_checks
 from shortcuts.training.callbacks import Curriculum, EarlyStop
 from shortcuts.training.datamodule import WordDataModule
 from shortcuts.training.dataset import WordDataset
+from shortcuts.training.loaders import FedModule, check_names
 from shortcuts.training.losses import Loss, unpacked
 from shortcuts.training.optimizer import MuonAdamW
+from shortcuts.training.rates import Rates, keep_unlimited, scheduled_steps
 from shortcuts.training.roles import find_roles
-from shortcuts.training.schedule import length_factor, rate_factor
 from shortcuts.training.scoring import Forward
 from shortcuts.training.validation import Validator, logged_values
 
-_NO_EPOCH_LIMIT = (None, -1, 1000)  # Lightning puts 1000 where the user sets no limit
+_DATA_STATE = WordDataModule.__qualname__  # its key in a checkpoint, as Lightning names it
 
 
-class StateTracker(pl.LightningModule):
+class StateTracker(FedModule):
     """A model that names the label after each symbol, with its optimiser and its metrics.
 
     Parameters
@@ -67,7 +65,7 @@ class StateTracker(pl.LightningModule):
         module: UserCode | None = None,
         stored: Mapping[str, Any] | None = None,  # a checkpoint's description of its tracker
     ) -> None:
-        super().__init__()
+        super().__init__(needs_a_loader=isinstance(data, WordDataset))
         if stored is not None:
             settings, automaton, self.model = assembling.rebuild(stored, model, module)
             self.settings = assembling.merged_settings(settings, {"train": train, "eval": eval})
@@ -84,15 +82,13 @@ class StateTracker(pl.LightningModule):
             raise InputError(f"data should be a WordDataModule or a WordDataset, not {type(data).__name__}")
         self.seed = self.settings.seed if seed is None else seed
         self.names = Names.of(self.data.automaton, self.settings.data)
+        give_names(self.model, self.names)
         self.validator = Validator(self.settings, self.data.automaton, module)
-        self._given, self._held_out = set(train or ()), list[Words]()
+        self._given = set(train or ())
         self.continues = False  # whether a new `Trainer` goes on from the present step
         self.optimizer: MuonAdamW | None = None
         self._restart()
-        sections = self.settings.model_dump(mode="json", include={"data", "model", "train"})
-        if isinstance(model, nn.Module):
-            sections["model"] = {"class": type(model).__name__}
-        flat = {f"{section}.{name}": x for section, values in sections.items() for name, x in values.items()}
+        flat = assembling.hyperparameters(self.settings, model)
         self._set_hparams({"automaton": self.settings.automaton, "seed": self.seed} | flat)
 
     def _model(self, given: Any, seed: int, module: UserCode | None) -> nn.Module:
@@ -107,7 +103,7 @@ class StateTracker(pl.LightningModule):
 
     def _restart(self) -> None:
         self.optimizer, self.curve = None, list[Point]()
-        self._schedule: LambdaLR | None = None
+        self._rates: Rates | None = None
         self.mastered = 0  # the prefix that the latest validation found at `data.mastery`
         self.loss_sum, self.summed_batches = torch.zeros(()), 0  # since the last validation
 
@@ -180,49 +176,48 @@ class StateTracker(pl.LightningModule):
             self.optimizer = MuonAdamW(self.model, roles, train)
         return self.optimizer
 
-    def _scheduled_steps(self) -> int:
-        trainer, own = self.trainer, self.settings.train.steps
-        if self.continues or (trainer.max_steps == -1 and trainer.max_epochs in _NO_EPOCH_LIMIT):
-            return own
-        limit = trainer.estimated_stepping_batches
-        if "steps" in self._given and limit > own:
-            warnings.warn(
-                f"train.steps is {own}, so the schedule is stretched to the Trainer's {limit}", stacklevel=1
-            )
-        return int(max(own, limit) if "steps" in self._given else limit)
-
     def configure_optimizers(self) -> Any:
-        optimizer, steps = self.make_optimizer(), max(1, self._scheduled_steps())
-        train = self.settings.train.model_copy(update={"steps": steps})
-        self._steps = steps if self.trainer.max_steps == -1 else min(steps, self.trainer.max_steps)
-        self._schedule = LambdaLR(
-            optimizer, lambda _: rate_factor(train, optimizer.steps) * length_factor(train, self.data.length)
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": self._schedule, "interval": "step"}}
+        train, limit = self.settings.train, self.trainer.max_steps
+        if not self.continues:
+            steps = scheduled_steps(self.trainer, train.steps, given="steps" in self._given)
+            train = train.model_copy(update={"steps": steps})
+        self._steps = train.steps if limit == -1 else min(train.steps, limit)
+        self._rates = Rates(self.make_optimizer(), train, lambda: self.data.length)
+        schedule = {"scheduler": self._rates.scheduler, "interval": "step"}
+        return {"optimizer": self.optimizer, "lr_scheduler": schedule}
 
     def on_train_batch_start(self, *_: Any, **__: Any) -> None:
-        """The rate was set after the last step. A validation or a resumed fit may have changed it since."""
-        if schedule := self._schedule:
-            (group,), (factor,) = schedule.optimizer.param_groups, schedule.lr_lambdas
-            group["lr"] = schedule.base_lrs[0] * factor(self.step)
+        if self._rates:
+            self._rates.refresh()
 
     def configure_callbacks(self) -> list[pl.Callback]:
         wanted = {Curriculum: self.settings.data.curriculum, EarlyStop: "stop_at" in self._given}
-        present = {type(callback) for callback in self.trainer.callbacks}  # type: ignore[attr-defined]
+        present = {type(callback) for callback in self.trainer.callbacks}
         return [kind() for kind, asked in wanted.items() if asked and kind not in present]
 
+    # The Trainer and its data
+
+    @pl.LightningModule.trainer.setter  # type: ignore[attr-defined]
+    def trainer(self, trainer: pl.Trainer | None) -> None:
+        pl.LightningModule.trainer.fset(self, trainer)  # type: ignore[attr-defined]
+        if trainer is not None:
+            keep_unlimited(trainer)
+
+    def _adopt(self, data: WordDataModule) -> None:
+        check_names(self.names, self.data.automaton.name, data.task)
+        taken = {key: data.settings.value(key) for key in ("automaton", "data", "seed")}
+        self.settings, self.data, self.task_hash = self.settings.changed(taken), data, data.task.fingerprint
+        self.validator = Validator(self.settings, data.automaton, self.validator.module)
+        assembling.check_model(self.model, self.settings, data.task)
+        vars(self).pop("loss", None)
+
     def setup(self, stage: str) -> None:
-        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        data = self.trainer.datamodule
         if isinstance(data, WordDataModule) and data is not self.data:
-            if Names.of(data.automaton, data.settings.data) != self.names:
-                raise InputError(
-                    f"this module has the symbols and labels of {self.data.automaton.name}, and the data's differ "
-                    "in name or order; make a StateTracker for that data, or use shortcuts.evaluate"
-                )
-            self.settings = self.settings.changed({"data": data.settings.data, "seed": data.settings.seed})
-            self.data, self.task_hash = data, data.task.fingerprint
-            assembling.check_model(self.model, self.settings, data.task)
-            vars(self).pop("loss", None)
+            self._adopt(data)
+        if data is None and not self.continues:
+            self.data.trainer = self.trainer
+            self.data.setup(stage)
         if stage == "fit" and self.trainer.global_step == 0 and not self.continues:
             self._restart()
 
@@ -256,30 +251,15 @@ class StateTracker(pl.LightningModule):
             self.data.task.held_out(seed=self.settings.seed, split="validation", count=count)
         )
 
-    def validation_step(self, batch: Any, batch_idx: int = 0, dataloader_idx: int = 0) -> None:
-        """Metrics such as the worst position's need all the words, so they are scored at the end."""
-        if dataloader_idx:
-            raise InputError("a StateTracker takes one validation loader; list further sets under eval.sets")
-        self._held_out.append(as_words({name: x.cpu().numpy() for name, x in unpacked(batch).items()}))
-
-    test_step = validation_step
-
-    def _gathered(self) -> Words:
-        parts, self._held_out = [self._held_out], []
-        if self.trainer.world_size > 1:
-            own, parts = parts[0], [[] for _ in range(self.trainer.world_size)]
-            dist.all_gather_object(parts, own)
-        return join_words([words for part in parts for words in part])
-
     def on_validation_epoch_end(self) -> None:
         in_a_fit = self.trainer.state.fn == "fit" and not self.trainer.sanity_checking
-        point = self.validate(self._gathered()) if in_a_fit else self._measure(self._gathered())
+        words = self._gathered()
+        point = self.validate(words) if in_a_fit else self._measure(words)
         self.log_dict(logged_values(point), sync_dist=self.trainer.world_size > 1)
 
     def on_test_epoch_end(self) -> None:
-        self.log_dict(
-            logged_values(self._measure(self._gathered()), "test"), sync_dist=self.trainer.world_size > 1
-        )
+        point = self._measure(self._gathered())
+        self.log_dict(logged_values(point, "test"), sync_dist=self.trainer.world_size > 1)
 
     def predict_step(self, batch: Any, *_: Any, **__: Any) -> Tensor:
         return self(batch if isinstance(batch, Tensor) else batch[0])
@@ -290,6 +270,11 @@ class StateTracker(pl.LightningModule):
         stored = assembling.describe(self.settings, self.data.automaton, self.model, self.task_hash)
         checkpoint["hyper_parameters"] = {**checkpoint.get("hyper_parameters", {}), "stored": stored}
         checkpoint["curve"] = [point.model_dump() for point in self.curve]
+        checkpoint[_DATA_STATE] = (
+            self.data.state_dict()
+        )  # Lightning saves it only if `fit` was given the data
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.curve = [Point(**point) for point in checkpoint.get("curve", [])]
+        if _DATA_STATE in checkpoint:
+            self.data.load_state_dict(checkpoint[_DATA_STATE])
