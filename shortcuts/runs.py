@@ -1,8 +1,9 @@
 """The run folder, which is the record of a run, and the sweep folder that holds many."""
 
 import json
+import shutil
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,6 +50,17 @@ def _is_damaged(path: Path, read: Callable[[Path], object]) -> bool:
     except (InputError, FileNotFoundError):
         pass
     return False
+
+
+def _has_damaged_weights(folder: Path) -> bool:
+    return _is_damaged(folder / "model.safetensors", _open_weights) or _is_damaged(
+        folder / "model.json", _open_json
+    )
+
+
+def damaged_steps(folder: Path, steps: Iterable[int]) -> list[int]:
+    """Those of the steps whose kept weights cannot be read."""
+    return [step for step in steps if _has_damaged_weights(kept_folder(folder, step))]
 
 
 class Run:
@@ -193,13 +205,15 @@ class Run:
             self.settings_file: Record.read,
             self.folder / "automaton.json": _open_json,
         }
+        for step in self.settings.eval.checkpoints:
+            kept = kept_folder(self.folder, step)
+            readers |= {kept / "model.safetensors": _open_weights, kept / "model.json": _open_json}
         return [path for path, read in readers.items() if path.exists() and _is_damaged(path, read)]
 
     def lost_its_weights(self) -> bool:
-        """Weights that were removed on purpose, to save space, do not count as lost."""
-        return _is_damaged(self.weights_file, _open_weights) or _is_damaged(
-            self.folder / "model.json", _open_json
-        )
+        """The final ones or any that it should keep. Those removed on purpose, to save space, are not lost."""
+        kept = self.settings.eval.checkpoints
+        return _has_damaged_weights(self.folder) or bool(damaged_steps(self.folder, kept))
 
     def forget_training(self) -> None:
         """Remove the scores and the facts of weights that are lost, so that none outlives them."""
@@ -212,6 +226,9 @@ class Run:
             self.forget_training()
             (self.folder / "model.json").unlink(missing_ok=True)
             self.weights_file.unlink(missing_ok=True)
+        for step in damaged_steps(self.folder, self.settings.eval.checkpoints):
+            self.checkpoint_file.unlink(missing_ok=True)  # training must pass that step again
+            shutil.rmtree(kept_folder(self.folder, step))
         for path in {self.result_file, self.training_file} & set(self.damaged_files()):
             path.unlink()
 

@@ -123,6 +123,15 @@ def _is_installed(path: str) -> bool:
     return any(Path(path).is_relative_to(folder) for folder in libraries)
 
 
+def is_library(module: str) -> bool:
+    """Whether a loaded module is ours, Python's or an installed one, and not the user's."""
+    top = module.partition(".")[0]
+    if top == "__main__":
+        return False
+    path = getattr(sys.modules.get(top), "__file__", None) or ""
+    return top in _OURS or top in sys.stdlib_module_names or _is_installed(path)
+
+
 class Bundle(Stored):
     entry: str  # the module that holds `name`
     name: str

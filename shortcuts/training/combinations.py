@@ -192,6 +192,11 @@ def cautions(settings: Settings, shape: Architecture, mixer: Mixer, task: Task) 
             f"the curriculum advances only at a validation, and there are too few to reach length {data.length}; "
             "lower eval.every or raise train.steps"
         )
+    if late := [step for step in settings.eval.checkpoints if step > train.steps]:
+        yield (
+            f"eval.checkpoints: step {min(late)} lies past train.steps ({train.steps}), so no weights are kept "
+            "from there on"
+        )
     if task.corpus and data.last_only:
         yield "data.last_only trains one position of the corpus, but the loss is reported over all of them"
     if QUOTIENTS in settings.eval.track and not task.has_states_as_labels:

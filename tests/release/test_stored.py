@@ -1,6 +1,7 @@
 """What the first release stored opens, resumes and counts as done. See `make_examples.py`."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,46 @@ def test_a_data_file_that_changed_is_refused(stored):
 def test_presets_without_measuring_settings_keep_their_ids(stored):
     for name in ("quickstart", "frontier", "log-depth"):
         assert [run.id for run in Launch(name).runs] == stored["presets"][name]
+
+
+def test_a_run_that_repeats_another_is_named(stored):
+    with pytest.warns(UserWarning, match=f"repeat another run's training.*{stored['ids']['finished'][0]}"):
+        Launch("finished.yaml", out="finished")
+
+
+def test_a_seed_that_the_release_cut_to_32_bits_is_trained_again(stored, train_here):
+    """The release's run of seed 0 is, but for its words, what it made of seed 2**32."""
+    old = Path("finished/runs", stored["ids"]["finished"][0])
+    config = json.loads(Path("finished.yaml").read_text()) | {"cases": [{"seed": 2**32}]}
+    (usual,) = Launch(config, out="empty").runs
+    record = json.loads((old / "settings.json").read_text())
+    record["id"], record["settings"]["seed"] = usual.id, 2**32
+    (old / "settings.json").write_text(json.dumps(record))
+    Path("cut/runs").mkdir(parents=True)
+    old = old.rename(Path("cut/runs", usual.id))
+    with pytest.warns(UserWarning, match=f"did not train what their settings say.*{usual.id}"):
+        Launch(config, out="cut")
+    (run,) = train_here(config, out="cut")
+    assert run.id != usual.id and run.done and Run(old).done and len(train_here.replies) == 1
+    shutil.rmtree(old)
+    assert [x.id for x in train_here(config, out="cut")] == [run.id] and train_here.replies == []
+
+
+def test_the_releases_own_classes_take_its_weights(stored):
+    from safetensors.torch import load_file
+    from shortcuts.models.recurrent import Gated, LinearRecurrence
+
+    from shortcuts.models.architecture import read_architecture
+    from shortcuts.models.transformer import Block, Transformer
+
+    for index, build in ((2, Gated), (3, Gated), (4, LinearRecurrence), (0, Transformer)):
+        folder = f"finished/runs/{stored['ids']['finished'][index]}"
+        shape = read_architecture(folder)
+        model = build(shape.model_copy(update={"kind": "custom"}) if build is Transformer else shape)
+        model.load_state_dict(load_file(f"{folder}/model.safetensors"))
+        expected = torch.tensor(stored["logits"][folder])
+        torch.testing.assert_close(model(torch.tensor(stored["words"])), expected, atol=1e-4, rtol=1e-4)
+    block, patterns, x = Block(shape, 0), [], torch.randn(2, 5, shape.width)
+    block.load_state_dict(model.blocks[0].state_dict())
+    torch.testing.assert_close(block.attention(x, patterns), model.blocks[0].attention(x))
+    assert patterns[0].shape == (2, shape.heads, 5, 5)

@@ -221,3 +221,32 @@ def test_a_dry_run_counts_a_scratchpads_scoring(cli):
         status, output, _ = cli(command, "c.yaml", "--dry-run")
         assert status == 0 and int(re.search(r"Final scoring is (\d+) min", output)[1]) >= 10
     assert not Path("sweeps").exists()
+
+
+def test_a_checkpoint_past_the_budget_is_noted(plan):
+    plan(train__steps=6, eval__checkpoints=[6])
+    assert "eval.checkpoints" not in plan.notes
+    plan(train__steps=6, eval__checkpoints=[6, 100])
+    assert "step 100 lies past train.steps (6)" in plan.notes
+
+
+def test_balanced_words_are_to_be_judged_by_their_last_label(plan):
+    task = {
+        "automaton": "regex:(ab)*",
+        "data__label": "accept",
+        "data__input": "balanced",
+        "data__length": 20,
+    }
+    plan(**task)
+    assert "consider report.metric: last_accuracy" in plan.notes
+    plan(**task, report__metric="last_accuracy")
+    assert "consider report.metric" not in plan.notes
+
+
+def test_batches_by_symbols_are_counted_in_words(plan):
+    plan(data__length=10, train__steps=100, train__batch_size=500)
+    by_words = plan.notes
+    plan(data__length=10, train__steps=100, train__batch_symbols=5000)
+    assert plan.notes == by_words and "57% of the evaluation words" in by_words  # 1 - exp(-50000 / 3**10)
+    plan(data__length=1000, train__batch_symbols=5000, train__batch_size=10**6)
+    assert "train.batch_size has no effect" in plan.notes

@@ -133,3 +133,17 @@ def test_tracking_measures_the_kept_weights_and_changes_none(train_here, tmp_pat
         and (run.folder / "probe-4.html").exists()
     )
     assert "steps 0, 3, 4" in cli("evaluate", run.folder, "--step", 5)[2]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_damaged_kept_weights_are_reported_made_again_and_not_handed_on(train_here):
+    options = {"eval__checkpoints": [2], "train__warmup": 1, "train__stop_at": None}
+    (run,) = train_here(**options)
+    path, test = run.folder / "steps" / "2" / "model.safetensors", run.result().test
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100])
+    assert run.status() == "failed" and str(path) in run.failure().cause
+    (longer,) = train_here(train__steps=9, **options)
+    assert longer.status() == "done"
+    (run,) = train_here(**options)
+    assert run.status() == "done" and path.read_bytes() == whole and run.result().test == test

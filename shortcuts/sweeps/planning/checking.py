@@ -1,7 +1,5 @@
 """Refusing a run that is meaningless or too large, and gathering the warnings about one that is not."""
 
-import os
-
 from automata.errors import InputError, LimitError
 from shortcuts.config.settings import Settings
 from shortcuts.data.checks import check_task
@@ -17,16 +15,11 @@ MAX_PARAMETERS = 2 * 10**9
 MAX_ACTIVATIONS = 5 * 10**10
 
 
-def machine_memory() -> float:
-    return (
-        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
-    )
-
-
 def check_words(settings: Settings) -> None:
     longest = longest_length(settings)
-    for key in ("eval.test_words", "eval.validation_words", "train.batch_size"):
+    for key in ("eval.test_words", "eval.validation_words"):
         check_symbols(settings.value(key), longest, key)
+    check_symbols(settings.train.words_per_step(longest), longest, "train.batch_size")
 
 
 def scoring_bytes(run: Planned) -> dict[str, float]:
@@ -44,9 +37,10 @@ def _check_size(run: Planned, memory: float) -> None:
             "lower model.width or model.depth"
         )
     if run.size.step(run.record.settings).activations > MAX_ACTIVATIONS:
+        batch = "train.batch_symbols" if run.record.settings.train.batch_symbols else "train.batch_size"
         raise LimitError(
             f"one step would hold more than {MAX_ACTIVATIONS:,} activations, which is the limit; "
-            "lower train.batch_size, data.length or the model's size"
+            f"lower {batch}, data.length or the model's size"
         )
     for key, needed in scoring_bytes(run).items():
         if needed > memory:
@@ -83,7 +77,8 @@ class Checker:
 
     def _notes_on_task(self, run: Planned) -> list[str]:
         settings = run.record.settings
-        count = settings.train.steps * settings.train.batch_size * settings.train.devices
+        train = settings.train
+        count = train.steps * train.words_per_step(settings.data.length) * train.devices
         key = repr((id(run.task), settings.eval.sets, count))
         if key not in self._task_notes:
             notes = list(run.automaton.notes)

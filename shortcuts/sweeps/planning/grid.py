@@ -8,10 +8,12 @@ from pathlib import Path
 
 from shortcuts.config.drafts import Draft
 from shortcuts.config.grid import Sweep
+from shortcuts.config.identity import sha
 from shortcuts.config.settings import Eval
+from shortcuts.models.sizing import machine_memory
 from shortcuts.records import Record
 from shortcuts.runs import Run, begun_runs, kept_steps
-from shortcuts.sweeps.planning.checking import Checker, check_words, machine_memory
+from shortcuts.sweeps.planning.checking import Checker, check_words
 from shortcuts.sweeps.planning.inputs import SweepInputs
 from shortcuts.sweeps.planning.planner import Planned, Planner
 from shortcuts.sweeps.planning.resolving import Resolver
@@ -111,6 +113,16 @@ def _notes_on_stored(run: Planned, stored: Run) -> Iterator[str]:
         )
 
 
+def _notes_on_leftovers(stale: Sequence[str], repeats: Sequence[str]) -> Iterator[str]:
+    causes = {"did not train what their settings say": stale, "repeat another run's training": repeats}
+    for cause, names in causes.items():
+        if names:
+            yield (
+                f"these runs of format 1 {cause}, and stay in the report until you delete their folders from "
+                f"runs/: {' '.join(names)}"
+            )
+
+
 def _join_to_folder(
     runs: list[Planned], stored: Mapping[str, Run], planner: Planner, folder: Path, notes: Notes
 ) -> tuple[list[Planned], list[Planned]]:
@@ -128,13 +140,21 @@ def _join_to_folder(
             old = _best_earlier(planned, candidates, folder)
             if old.first_release:
                 planned = _with_record(planned, id=old.id, lineage="", first_release=old.first_release)
+            elif planned.corrected:
+                planned = _with_record(planned, id=old.id)
             notes |= dict.fromkeys(_notes_on_stored(planned, Run(stored[old.id].folder, planned.record)))
+        elif planned.record.id in upgrader.stale:  # a correction that leaves the training key as it was
+            planned = _with_record(planned, id=sha(planned.record.id, "again")[:12])
         joined.append(planned)
     # A second run of one training stays as it is, so that the report cannot take it for another seed.
     taken = {run.record.training_key for run in joined} | {run.record.training_key for run in stored.values()}
     others = {
         run.record.training_key: run for run in upgraded.values() if run.record.training_key not in taken
     }
+    used = {run.record.id for run in (*joined, *others.values())}
+    keys = {run.record.training_key for run in joined} | others.keys()
+    repeats = [name for name, run in upgraded.items() if name not in used and run.record.training_key in keys]
+    notes |= dict.fromkeys(_notes_on_leftovers(upgrader.stale, repeats))
     return joined, list(others.values())
 
 
@@ -159,6 +179,10 @@ def plan_runs(sweep: Sweep, folder: Path) -> Planning:
             notes["data.last_only trains the last position alone; consider report.metric: last_accuracy"] = (
                 None
             )
+        if run.task.description == "balanced" and sweep.options.report.metric == "token_accuracy":
+            notes[
+                "only the last label of balanced words is balanced; consider report.metric: last_accuracy"
+            ] = None
     stored = begun_runs(folder)
     runs, upgraded = _join_to_folder(runs, stored, planner, folder, notes)
     records = {run.record.training_key: run.record for run in runs}

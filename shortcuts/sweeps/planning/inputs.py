@@ -11,9 +11,11 @@ from shortcuts.config.settings import Data, EvalSet, Settings
 from shortcuts.data.pinning import MODEL_FILES, Pin
 from shortcuts.data.task import Task, vary
 from shortcuts.models.matching import Matching, Names, match_names
-from shortcuts.models.registry import MIXERS, Mixer, find_mixer
+from shortcuts.models.registry import BUILT_IN, MIXERS, Mixer, find_mixer
 from shortcuts.runs import Run
-from shortcuts.usercode import Bundle
+from shortcuts.training.metrics import METRICS, STANDARD
+from shortcuts.training.registered import digest_of
+from shortcuts.usercode import Bundle, load_object
 
 
 def _file_pin(path: str) -> Pin:
@@ -32,6 +34,17 @@ def _names_of_model(folder: str) -> Names | None:
     return Names.of(run.automaton, run.settings.data)
 
 
+def _registered_mixer(kind: str) -> list[str]:
+    """The hash of an entry that this process added, if the kind is one."""
+    if kind in BUILT_IN or kind not in MIXERS:
+        return []
+    return [digest_of((MIXERS[kind], load_object(MIXERS[kind].build, f"MIXERS[{kind!r}].build")))]
+
+
+def _registered_metric(name: str) -> str:
+    return name if name in STANDARD or name not in METRICS else f"{name} {digest_of(METRICS[name])}"
+
+
 class SweepInputs:
     def __init__(self) -> None:
         self.content = cache(lambda path: sha(Path(path).read_bytes()))
@@ -42,6 +55,7 @@ class SweepInputs:
             cache(_model_pin),
             cache(self._code),
         )
+        self.registered_mixer, self._registered_metric = cache(_registered_mixer), cache(_registered_metric)
         self._names_of_model = cache(_names_of_model)
         self._tasks: dict[tuple[int, str], Task] = {}
 
@@ -96,5 +110,8 @@ class SweepInputs:
             raise InputError(f"model.init: {error}") from None
 
     def metrics_digest(self, settings: Settings) -> str:
-        metrics = settings.eval.metrics
-        return sha(*(self.code_digest(x, "eval.metrics") if ":" in x else x for x in metrics))
+        digests = [
+            self.code_digest(x, "eval.metrics") if ":" in x else self._registered_metric(x)
+            for x in settings.eval.metrics
+        ]
+        return sha(*digests)

@@ -112,6 +112,7 @@ class Planner:
             contents.append(self.inputs.content(Path(model.init) / "model.safetensors"))
         if model.module:
             contents.append(self.inputs.code_digest(model.module, "model.module"))
+        contents += self.inputs.registered_mixer(model.kind)
         corrections = list(
             _corrections(settings, task, mixer.whole_model or mixer.is_causal(shape), matching)
         )
@@ -131,4 +132,5 @@ class Planner:
             inputs={setting: pin.place for setting, pin in pins.items()},
             init_order=(matching.symbols, matching.labels) if matching and not matching.same_order else None,
         )
-        return Planned(record, task, shape, mixer, pins, left_out, bool(corrections))
+        corrected = bool(corrections) or settings.seed >= 2**32  # format 1 cut the weights' seed to 32 bits
+        return Planned(record, task, shape, mixer, pins, left_out, corrected)

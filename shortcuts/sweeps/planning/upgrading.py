@@ -25,6 +25,7 @@ class Upgrader:
     def __init__(self, planner: Planner, planned: Sequence[Planned]) -> None:
         self.planner, self.inputs = planner, planner.inputs
         self._automata: dict[bytes, Automaton] = {}
+        self.stale: list[str] = []  # the ids of the runs that did not train what their settings say
         # A project may have moved, so the files that today's runs name are tried in place of the stored paths.
         settings = [run.record.settings for run in planned]
         self.paths = {key: sorted({x.value(key) for x in settings} - {None}) for key in _TRAINING_FILES}
@@ -80,6 +81,12 @@ class Upgrader:
             planned = self.planner.plan(settings, automaton) if settings else None
         except (InputError, OSError):
             return None
+        reads_files = any(map(run.settings.value, _TRAINING_FILES)) or any(
+            part.file for part in run.settings.eval.sets.values()
+        )
+        # With no file that could have changed, another fingerprint means that its words were drawn otherwise.
+        if planned.corrected if planned else not reads_files:
+            self.stale.append(run.id)
         if planned is None or planned.corrected:
             return None
         old = run.settings

@@ -19,7 +19,7 @@ import torch
 from shortcuts.config.options import Compute
 from shortcuts.models.storage import save_model
 from shortcuts.records import DamagedFile, Point, Training
-from shortcuts.runs import Run, kept_folder, kept_steps
+from shortcuts.runs import Run, damaged_steps, kept_folder, kept_steps
 from shortcuts.training.callbacks import is_solved
 from shortcuts.training.running.checkpoints import History, load_checkpoint, save_checkpoint
 from shortcuts.training.schedule import decay_start
@@ -57,7 +57,7 @@ class RunFolder(pl.Callback):
             folder = self.run.folder.with_name(owner)
             if number.isdecimal() and int(number) <= self.branch_step and owner != self.run.id:
                 skipped = {step for step in self.run.settings.eval.checkpoints if step <= int(number)}
-                if skipped <= set(kept_steps(folder)):
+                if skipped <= set(kept_steps(folder)) and not damaged_steps(folder, skipped):
                     yield int(number), path, folder
 
     def _open(self, fresh: Callable[[Run], StateTracker]) -> tuple[StateTracker, History]:
