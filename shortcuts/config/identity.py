@@ -42,6 +42,7 @@ FROZEN_DEFAULTS: dict[str, Any] = {
         "activation": "relu",
         "mask": "causal",
         "positions": "learned",
+        "position_scale": 1.0,
         "start_token": False,
         "shared_layers": False,
         "recency_bias": False,

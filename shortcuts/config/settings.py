@@ -82,6 +82,8 @@ class Model(Section):
     """The future gets minus infinity, nothing, or zero before or after the softmax."""
     positions: Literal["learned", "sinusoidal", "rotary", "alibi", "none"] = "learned"
     """The position code."""
+    position_scale: Annotated[Real, Field(ge=0, le=100)] = 1.0
+    """The standard deviation of learned positions at the start. A symbol's is 1."""
     start_token: bool = False
     """Put a start token before each word."""
     shared_layers: bool = False

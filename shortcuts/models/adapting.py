@@ -22,6 +22,7 @@ def _with_more_positions(model: nn.Module, longer: Architecture, seed: int) -> n
     # numpy fills an array in order, so a position's row is the same whatever the greatest length.
     shape = (longer.max_length + longer.start_token, longer.width)
     rows = torch.from_numpy(stream(seed, "spare positions").standard_normal(shape, np.float32)).to(table)
+    rows *= longer.position_scale
     rows[: len(table)] = table.detach()
     backbone.positions.weight = nn.Parameter(rows, table.requires_grad)
     for part in (model, backbone):

@@ -34,6 +34,7 @@ class Architecture(BaseModel):
     activation: Literal["relu", "gelu", "swiglu"] = "relu"
     mask: Literal["causal", "none", "zero_before", "zero_after"] = "causal"
     positions: Literal["learned", "sinusoidal", "rotary", "alibi", "none"] = "learned"
+    position_scale: float = 1.0
     start_token: bool = False
     shared_layers: bool = False
     recency_bias: bool = False

@@ -63,7 +63,9 @@ class Backbone(nn.Module):
         self.depth, self.residual, self.causal = shape.depth, entry.residual, entry.is_causal(shape)
         self.tokens = Embedding(shape.vocabulary + shape.start_token, shape.width)
         if shape.positions == "learned":
-            self.positions = Embedding(shape.max_length + shape.start_token, shape.width)
+            self.positions = Embedding(
+                shape.max_length + shape.start_token, shape.width, scale=shape.position_scale
+            )
         layers = range(min(1, shape.depth) if shape.shared_layers else shape.depth)
         self.blocks = nn.ModuleList(Block(shape, entry, layer) for layer in layers)
         self.norm = Norm(shape.norm)

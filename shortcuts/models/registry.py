@@ -11,7 +11,17 @@ from shortcuts.usercode import load_object
 ALWAYS_READ = frozenset({"kind", "module", "init", "depth", "width", "dropout"})
 BLOCK = frozenset({"norm", "mlp_width", "activation"})
 ATTENTION = frozenset(
-    {"heads", "counting_heads", "mask", "positions", "start_token", "shared_layers", "recency_bias", "rotary"}
+    {
+        "heads",
+        "counting_heads",
+        "mask",
+        "positions",
+        "position_scale",
+        "start_token",
+        "shared_layers",
+        "recency_bias",
+        "rotary",
+    }
 )
 EVERYTHING = BLOCK | ATTENTION | {"negative_eigenvalues", "options"}
 

@@ -25,6 +25,8 @@ def idle_settings(settings: Settings, mixer: Mixer) -> dict[str, str]:
     built_in = not mixer.whole_model
     if built_in and mixer.uses("positions") and model.positions == "alibi":
         idle["model.recency_bias"] = "with model.positions: alibi, which has that bias already"
+    if built_in and mixer.uses("positions") and model.positions != "learned":
+        idle["model.position_scale"] = "without learned positions"
     if built_in and mixer.uses("positions") and model.positions == "rotary":
         idle["model.rotary"] = "with model.positions: rotary, which turns them already"
     if built_in and mixer.uses("counting_heads") and model.counting_heads == model.heads:

@@ -12,6 +12,7 @@ import shortcuts
 from shortcuts.config.settings import Data
 from shortcuts.data.batches import Batches
 from shortcuts.data.task import Task
+from shortcuts.models.adapting import lengthened
 from shortcuts.models.architecture import Architecture
 from shortcuts.models.building import build_model
 from shortcuts.models.mixers.attention import Attention
@@ -50,6 +51,12 @@ def test_rotary_beside_no_positions_is_rotary_positions():
         for x in ({"positions": "none", "rotary": True}, {"positions": "rotary"}, {"positions": "none"})
     )
     assert torch.equal(both(words), alone(words)) and not torch.allclose(both(words), neither(words))
+
+
+def test_the_position_scale_shrinks_own_and_spare_rows_and_nothing_else():
+    small, plain = (lengthened(build_model(shape(position_scale=x), seed=0), 20, seed=0) for x in (0.25, 1.0))
+    for (name, ours), theirs in zip(small.named_parameters(), plain.parameters(), strict=True):
+        assert torch.equal(ours, theirs * (0.25 if name == "positions.weight" else 1))
 
 
 @pytest.mark.parametrize("data", [{}, {"min_length": 2}, {"scratchpad": True}, {"max_offset": 3}])

@@ -68,8 +68,8 @@ class Attention(nn.Module):
         q, k, v = self._queries_keys_values(x)
         parts = [self._count(v)]
         if self.counting_heads < self.heads:
-            rest = (each[:, self.counting_heads :] for each in (q, k, v))
-            parts.append(F.scaled_dot_product_attention(*rest, is_causal=True))
+            q, k, v = (each[:, self.counting_heads :] for each in (q, k, v))
+            parts.append(F.scaled_dot_product_attention(q, k, v, is_causal=True))
         return self.out(torch.cat(parts, 1).transpose(1, 2).flatten(2))
 
     def forward(self, x: Tensor) -> Tensor:
