@@ -12,7 +12,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "model.mlp_width": 64,
         "model.activation": "swiglu",
         "model.start_token": True,
-        "model.position_scale": 0.05,
+        "model.position_scale": 0.3,
         "model.rotary": True,
         "model.counting_heads": 2,
         "train.steps": 4000,

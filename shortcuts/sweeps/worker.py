@@ -14,6 +14,9 @@ import time
 import warnings
 from contextlib import suppress
 
+if __name__ == "__main__":
+    gc.disable()  # until `main`: collections would take a third of the time of the imports below
+
 import torch
 
 from shortcuts.sweeps import gpu_trial, guard
@@ -88,6 +91,7 @@ def main(grace: str = "30") -> None:
     guard.start(float(grace))
     parent = _Parent()
     gc.freeze()  # the imports' millions of objects would slow every collection
+    gc.enable()
     _work(parent)
     with warnings.catch_warnings(record=True) as notes:
         finish_logs()

@@ -1,0 +1,36 @@
+# Liu et al.'s 19 automata at length 100 with the reach recipe, each at no more than its published least depth.
+#
+# Follows: arXiv 2210.10749. The report shows the paper's least depths for 99% beside yours.
+# Recalled: the alphabets.
+# Departs: the recipe's counting heads, which the paper's GPT-2 lacks; width 32 or 64 for 512; 3 seeds for 20;
+#   at most 2% of its symbols. Dyck and the gridworlds have standard heads alone.
+# Costs: 57 runs, about ten minutes on 2 CPU cores.
+recipe: reach
+data: {length: 100}
+train: {stop_metric: token_accuracy, stop_at: 0.998}
+cases:
+  - automaton: dyck:depth=4,kinds=2
+    model: &wide {depth: 1, width: 64, heads: 8, mlp_width: 128, counting_heads: 0}
+    train: &steady {lr: 0.01, lr_length: null}
+  - {automaton: "gridworld:n=4", model: *wide, train: *steady}
+  - automaton: gridworld:n=9
+    model: {depth: 2, width: 64, heads: 8, mlp_width: 128, counting_heads: 0}
+    train: *steady
+  - {automaton: "Z2:alphabet=liu", model.depth: 1}
+  - {automaton: "Z3:alphabet=liu", model.depth: 1}
+  - {automaton: "Z4:alphabet=liu", model.depth: 1}
+  - {automaton: "Z5:alphabet=liu", model.depth: 1}
+  - {automaton: "Z6:alphabet=liu", model.depth: 1}
+  - {automaton: "Z7:alphabet=liu", model.depth: 1}
+  - {automaton: "Z8:alphabet=liu", model.depth: 1}
+  - {automaton: "Z2_x_Z2:alphabet=liu", model.depth: 1}
+  - {automaton: "Z2_x_Z2_x_Z2:alphabet=liu", model.depth: 1}
+  - {automaton: "D6:alphabet=liu", model.depth: 2}
+  - {automaton: "D8:alphabet=liu", model.depth: 2}
+  - {automaton: "Q8:alphabet=liu", model.depth: 2}
+  - {automaton: "A4:alphabet=liu", model.depth: 2}
+  - {automaton: "A5:alphabet=liu", model.depth: 7}
+  - {automaton: "S4:alphabet=liu", model.depth: 4, train.steps: 10000}
+  - {automaton: "S5:alphabet=liu", model.depth: 8}
+grid:
+  seed: 0..2
