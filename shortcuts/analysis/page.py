@@ -49,6 +49,11 @@ def _cautions(series: Series) -> list[str]:
             "Some runs stopped early. Scores on longer words can go on rising after the trained length is "
             "mastered, so theirs may understate what the model can learn. Set train.stop_at to null to train on."
         )
+    if series.settings.model.counting_heads:
+        notes.append(
+            "These models have counting heads, which a standard transformer lacks. Constructed depths and "
+            "published scores are those of standard transformers, and a counting head can save a layer."
+        )
     if series.corpus:
         return notes
     if series.settings.data.last_only and series.metric != "last_accuracy":
@@ -134,6 +139,7 @@ def render(
         factor=FACTOR,
         uncontrolled=_without_a_control(study, frames),
         against_published=Counter(frames.get("published_depths", {}).get("against_published", ())),
+        with_counting_heads=sum(map(bool, frames.get("published_depths", {}).get("counting_heads", ()))),
         warnings=list(_warnings(study).items()),
         tables={name: _table(name, frame) for name, frame in frames.items()},
         pictures=pictures,

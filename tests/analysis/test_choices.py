@@ -91,6 +91,16 @@ def test_the_depths_that_a_search_skips_leave_brackets_and_a_deeper_failure_is_n
         assert len(figure(study, name).axes) == 1
 
 
+@pytest.mark.parametrize("heads", [0, 2])
+def test_counting_heads_are_named_beside_the_published_depths(sweep, heads):
+    sweep.add(1.0, LIU_2022["C2"], depth=1, length=100, model={"counting_heads": heads})
+    study = load_study(sweep)
+    found = table(study, "published_depths")
+    assert found["counting_heads"].tolist() == [heads]
+    page = render(study, {"published_depths": found, "published": table(study, "published")}, {})
+    assert ("which theirs lack" in page) == ("which a standard transformer lacks" in page) == bool(heads)
+
+
 def test_each_published_automaton_gets_one_row_though_its_cases_differ(new_sweep):
     sweep = new_sweep("paper", metric="last_accuracy")
     for index, spec in enumerate(reversed(LIU_2022.values())):

@@ -75,6 +75,7 @@ def _ours_at(cell: Cell) -> Row:
         "chance": fmean(trial.test["chance"] for trial in cell.ranked),
         "seeds": len(scores),
         "width": cell.ranked[0].run.settings.model.width,
+        "counting_heads": cell.ranked[0].run.settings.model.counting_heads,
         "most_steps": max(trial.facts["steps"] for trial in cell.ranked),
     }
 
