@@ -4,33 +4,35 @@
 # Recalled: the alphabets.
 # Departs: the recipe's counting heads, which the paper's GPT-2 lacks; width 32 or 64 for 512; 3 seeds for 20;
 #   at most 2% of its symbols. Dyck and the gridworlds have standard heads alone.
-# Costs: 57 runs, about ten minutes on 2 CPU cores.
+# Costs: 57 runs, about seven minutes on 2 CPU cores.
 recipe: reach
 data: {length: 100}
 train: {stop_metric: token_accuracy, stop_at: 0.998}
 cases:
-  - automaton: dyck:depth=4,kinds=2
+  - name: Standard heads
+    automaton: dyck:depth=4,kinds=2
     model: &wide {depth: 1, width: 64, heads: 8, mlp_width: 128, counting_heads: 0}
     train: &steady {lr: 0.01, lr_length: null}
-  - {automaton: "gridworld:n=4", model: *wide, train: *steady}
-  - automaton: gridworld:n=9
+  - {name: Standard heads, automaton: "gridworld:n=4", model: *wide, train: *steady}
+  - name: Standard heads
+    automaton: gridworld:n=9
     model: {depth: 2, width: 64, heads: 8, mlp_width: 128, counting_heads: 0}
     train: *steady
-  - {automaton: "Z2:alphabet=liu", model.depth: 1}
-  - {automaton: "Z3:alphabet=liu", model.depth: 1}
-  - {automaton: "Z4:alphabet=liu", model.depth: 1}
-  - {automaton: "Z5:alphabet=liu", model.depth: 1}
-  - {automaton: "Z6:alphabet=liu", model.depth: 1}
-  - {automaton: "Z7:alphabet=liu", model.depth: 1}
-  - {automaton: "Z8:alphabet=liu", model.depth: 1}
-  - {automaton: "Z2_x_Z2:alphabet=liu", model.depth: 1}
-  - {automaton: "Z2_x_Z2_x_Z2:alphabet=liu", model.depth: 1}
-  - {automaton: "D6:alphabet=liu", model.depth: 2}
-  - {automaton: "D8:alphabet=liu", model.depth: 2}
-  - {automaton: "Q8:alphabet=liu", model.depth: 2}
-  - {automaton: "A4:alphabet=liu", model.depth: 2}
-  - {automaton: "A5:alphabet=liu", model.depth: 7}
-  - {automaton: "S4:alphabet=liu", model.depth: 4, train.steps: 10000}
-  - {automaton: "S5:alphabet=liu", model.depth: 8}
+  - {name: Counting heads, automaton: "Z2:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z3:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z4:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z5:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z6:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z7:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z8:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z2_x_Z2:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "Z2_x_Z2_x_Z2:alphabet=liu", model.depth: 1}
+  - {name: Counting heads, automaton: "D6:alphabet=liu", model.depth: 2}
+  - {name: Counting heads, automaton: "D8:alphabet=liu", model.depth: 2}
+  - {name: Counting heads, automaton: "Q8:alphabet=liu", model.depth: 2}
+  - {name: Counting heads, automaton: "A4:alphabet=liu", model.depth: 2}
+  - {name: Counting heads, automaton: "A5:alphabet=liu", model.depth: 7}
+  - {name: "Counting heads, 10,000 steps", automaton: "S4:alphabet=liu", model.depth: 4, train.steps: 10000}
+  - {name: Counting heads, automaton: "S5:alphabet=liu", model.depth: 8}
 grid:
   seed: 0..2

@@ -104,7 +104,7 @@ def _parts(value: Any) -> list[Any]:
 def digest_of(root: Any) -> str:
     """Equal in every process for the same code and values, on one version of Python.
 
-    >>> digest_of(lambda x: x + 1) == digest_of(lambda x: x + 1) != digest_of(lambda x: x + 2)
+    >>> digest_of(partial(pow, 2)) == digest_of(partial(pow, 2)) != digest_of(partial(pow, 3))
     True
     """
     texts, waiting = [], [root]
