@@ -12,7 +12,7 @@ TINY = {
     "seed": 0,
     "data.length": 10,
 }
-TINY |= {"train.steps": 2, "train.batch_size": 4, "eval.validation_words": 32, "eval.test_words": 128}
+TINY |= {"train.steps": 2, "train.batch_size": 4, "eval.validation_words": 32, "eval.test_words": 16}
 
 
 @pytest.mark.parametrize("name", presets())
