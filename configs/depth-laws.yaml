@@ -2,7 +2,7 @@
 #
 # Follows: Merrill and Sabharwal (arXiv 2503.03961), who fit depth against the length that A5 is solved at.
 # Departs: the reach recipe, two symbols, and small models with a layer's own weights.
-# Costs: 36 runs, about ten minutes on 2 CPU cores.
+# Costs: 36 runs, about nine minutes on 2 CPU cores.
 recipe: reach
 data: {length: 192}
 eval: {test_words: 1024}
