@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import time
@@ -87,7 +88,10 @@ def finish(result):
 @pytest.fixture
 def terminal(tmp_path):
     made = Terminal(tmp_path.resolve())
+    # A shell's background job ignores Ctrl-C, and the processes that it starts would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield made
+    signal.signal(signal.SIGINT, inherited)
     for process in made.started:
         process.kill()
         process.communicate()
