@@ -97,6 +97,11 @@ def _caveats(task: Task, model: Backbone) -> list[str]:
         notes.append(
             "The layers share their weights: layer l is the l-th pass, and removal takes out one pass."
         )
+    if model.architecture.counting_heads:
+        notes.append(
+            "Counting heads are uniform by design, and carry a change to every later position in one layer. "
+            "So patching can read as constant-depth whatever the other heads do."
+        )
     if not model.causal:
         notes.append(
             "The mask is not causal, so a change also travels backwards, which patching does not follow."

@@ -57,6 +57,12 @@ def test_other_kinds_of_run(cli, untrained, spec, data, shape):
     assert any("not solvable" in note for note in found.notes) == (spec == "A5")
 
 
+@pytest.mark.parametrize("counting_heads", [0, 1])
+def test_counting_heads_come_with_a_caveat_on_patching(cli, untrained, counting_heads):
+    status, out, _ = cli("probe", untrained(depth=1, heads=2, counting_heads=counting_heads), "--words", 30)
+    assert status == 0 and ("Counting heads are uniform by design" in out) == bool(counting_heads)
+
+
 def test_a_fixed_data_set_is_probed_on_its_held_out_tenths(untrained, tmp_path):
     words = np.random.default_rng(0).integers(2, size=(300, 11))
     rows = [
