@@ -6,7 +6,6 @@
 data: {length: 128}
 model: {depth: 4, width: 32}
 eval: {test_words: 1024}
-compute: {engine: native}
 cases:
   - {name: Default, train: {steps: 1700, batch_size: 8}}
   - {name: Doubling, train: {steps: 2200, batch_size: 32}, data.curriculum: 4, model: {positions: rotary, start_token: true}}
