@@ -3,7 +3,7 @@
 # Follows: arXiv 2210.10749. The report shows the paper's least depths for 99% beside yours.
 # Recalled: the alphabets.
 # Departs: the reach recipe without its counting heads; width 32 for 512; 3 seeds for 20; under 1% of its symbols.
-# Costs: 39 runs, about seven minutes on 2 CPU cores.
+# Costs: 39 runs, about six minutes on 2 CPU cores.
 recipe: reach
 data: {length: 100}
 model: {counting_heads: 0}
