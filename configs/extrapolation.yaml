@@ -3,7 +3,7 @@
 # Follows: the design of the preset liu-length, after Liu et al. (arXiv 2210.10749).
 # Departs: as liu-length does, but no run stops early, since scores on longer words can go on rising after the
 #   training length is solved.
-# Costs: 12 runs, about five minutes on 2 CPU cores.
+# Costs: 12 runs, about three minutes on 2 CPU cores.
 automaton: parity
 data: {length: 40}
 model: {width: 32}
