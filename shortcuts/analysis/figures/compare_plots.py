@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -75,17 +76,24 @@ def _against(attribute: str, title: str, group: LineGroup, plot: Plot) -> None:
     model_lines.note_short_training(plot, group.cells)
 
 
+def _of_known_depth(group: LineGroup) -> LineGroup:
+    lines, others = ([x for x in held if x.series.knows_depth] for held in (group.lines, group.others))
+    return replace(group, lines=lines, others=others)
+
+
 def compare_depth(study: Study) -> Iterator[Panel]:
+    """A model of unknown depth has no place on the axis."""
     if not any(len(cells) > 1 for series in study.tracking for cells in series.scored.values()):
         return
     if model_lines.has_one_model(study):
         found = model_lines.of_one_model(study, "length", seed_curves.length_looks(study), lambda x: x.scored)
     else:
         found = model_lines.of_models(study, lambda series, length: series.scored[length])
-    for group in found:
-        one_length = len({cell.length for cell in group.cells}) == 1
-        facts = [seed_curves.trained_at(group.cells)] if one_length else []
-        yield _panel(group, facts, partial(_against, "depth", "depth"))
+    for group in map(_of_known_depth, found):
+        if group.lines:
+            one_length = len({cell.length for cell in group.cells}) == 1
+            facts = [seed_curves.trained_at(group.cells)] if one_length else []
+            yield _panel(group, facts, partial(_against, "depth", "depth"))
 
 
 def _by_depth(cells: Iterable[Cell]) -> dict[int, list[Cell]]:

@@ -43,7 +43,7 @@ _WORDS = {UNSOLVED: "not learnt at the greatest depth"}
 
 
 def _depth_axis(plot: Plot, series: Series) -> None:
-    plot.x_axis("depth", [trial.depth for trial in series.trials])
+    marks.depth_axis(plot, [cell for cells in series.cells.values() for cell in cells])
 
 
 def _accuracy(series: Series, looks: Looks, plot: Plot) -> None:
@@ -181,6 +181,6 @@ def _least_depth(series: Series, plot: Plot) -> None:
 
 def least_depth(study: Study) -> Iterator[Panel]:
     for series in study.tracking:
-        if series.scored:
+        if series.scored and series.knows_depth:
             subtitle = f"{series.metric.replace('_', ' ')} ≥ {series.threshold:g}; {marks.algebra(series)}"
             yield marks.panel(series, subtitle, partial(_least_depth, series))

@@ -39,7 +39,7 @@ def _seen(series: Series) -> int:
 
 
 def _axes(plot: Plot, chosen: Sequence[Series]) -> None:
-    plot.x_axis("depth", [cell.depth for series in chosen for cell in _longest(series)], log=False)
+    marks.depth_axis(plot, [cell for series in chosen for cell in _longest(series)], log=False)
     lengths = sorted({max(series.scored) for series in chosen})
     top = lengths[-1]
     if top <= _LINEAR_UP_TO:
@@ -170,9 +170,9 @@ def _subtitle(series: Series) -> str:
 
 
 def frontier(study: Study) -> Iterator[Panel]:
-    """One panel for as many series as there are colours; past that, a panel each."""
+    """One panel for as many series as there are colours; past that, or if a depth is unknown, a panel each."""
     chosen = [series for series in study.tracking if series.scored]
-    if len(chosen) > len(COLOURS):
+    if len(chosen) > len(COLOURS) or not all(series.knows_depth for series in chosen):
         for series in chosen:
             yield marks.panel(series, _subtitle(series), partial(_apart, series))
     elif chosen:

@@ -8,6 +8,7 @@ import numpy as np
 
 from shortcuts.analysis.figures.plot import Panel, Plot
 from shortcuts.analysis.study.algebra import UNKNOWN
+from shortcuts.analysis.study.cells import Cell
 from shortcuts.analysis.study.scores import EXCESS
 from shortcuts.analysis.study.series import Series
 from shortcuts.pages.style import GREY, INK, PAPER, Style
@@ -132,3 +133,11 @@ def chances(plot: Plot, xs: Sequence[float], values: Sequence[float], metric: st
     if len(xs) == 1:
         xs, values = [plot.nudge(xs[0], -0.06), plot.nudge(xs[0], 0.06)], [values[0]] * 2
     plot.line(xs, values, chance_title(metric), colour=colour, **CHANCE)
+
+
+def depth_axis(plot: Plot, cells: Sequence[Cell], *, log: bool | None = None) -> None:
+    """A model of unknown depth must have the axis to itself."""
+    depths = [cell.depth for cell in cells]
+    plot.x_axis("depth", depths, log=log)
+    if not cells[0].knows_depth:
+        plot.axes.set_xticks(depths[:1], ["its own"])

@@ -104,9 +104,8 @@ def of_one_model(
     for series in study.tracking:
         if series.scored:
             held = cells(series)
-            lines = [
-                Line(f"{word} {n}", n, looks[n], series, held[n]) for n in seed_curves.spaced(sorted(held))
-            ]
+            labels = {n: held[n][0].label if word == "depth" else f"{word} {n}" for n in held}
+            lines = [Line(labels[n], n, looks[n], series, held[n]) for n in seed_curves.spaced(sorted(held))]
             yield LineGroup(
                 series.name.task, lines, thinned=plural(word, len(held)) if len(lines) < len(held) else ""
             )

@@ -43,8 +43,8 @@ class _DotRow:
 
 def _facts(held: Sequence[_Dot]) -> list[str]:
     """The length and the depth, where all agree on them."""
-    found = {"length": {mark.cell.length for mark in held}, "depth": {mark.cell.depth for mark in held}}
-    return [f"{word} {min(values)}" for word, values in found.items() if len(values) == 1]
+    found = {f"length {mark.cell.length}" for mark in held}, {mark.cell.label for mark in held}
+    return [min(values) for values in found if len(values) == 1]
 
 
 def _with_own_facts(rows: Sequence[_DotRow], shared: Sequence[str]) -> list[_DotRow]:

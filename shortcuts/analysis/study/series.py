@@ -79,6 +79,10 @@ class Series:
     def corpus(self) -> bool:
         return self.metric == EXCESS
 
+    @property
+    def knows_depth(self) -> bool:
+        return self.every_trial[0].run.record.knows_depth
+
     @cached_property
     def cells(self) -> dict[int, list[Cell]]:
         """The cells of each length, by rising length and then by rising depth."""

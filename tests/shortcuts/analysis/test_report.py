@@ -13,11 +13,12 @@ import pandas as pd
 import pytest
 
 from automata.automaton import Automaton
-from shortcuts.analysis import load_study, write_report
+from shortcuts.analysis import figure, load_study, write_report
 from shortcuts.analysis import report as report_module
-from shortcuts.analysis.figures.gallery import Gallery
+from shortcuts.analysis.figures.gallery import Gallery, pages
+from shortcuts.analysis.figures.kinds import FIGURES
 from shortcuts.cli.report import show
-from tests.shortcuts.analysis.made_up import constant, drawn
+from tests.shortcuts.analysis.made_up import constant, drawn, longer
 
 pytestmark = pytest.mark.slow
 
@@ -178,3 +179,18 @@ def test_a_depth_that_a_custom_model_never_read_is_not_reported(sweep, score):
     report = write_report(sweep)
     text = Page(report.path).text + report.summary.to_string()
     assert not re.search(r"7 layers|depth\W7|(at|most) 7\b|\b7:\d", text)
+
+
+@pytest.mark.parametrize("rivals", [[], [1, 2]])
+def test_no_figure_shows_a_depth_that_a_custom_model_never_read(sweep, rivals):
+    own = {"model": {"kind": "custom", "module": "own.py:build"}, "record": {"unread": ("model.depth",)}}
+    for length in (16, 32):
+        sweep.add(1.0, "S3", depth=77, length=length, **own, **longer(0.5))
+        for depth in rivals:
+            sweep.add(0.5, "S3", depth=depth, length=length, **longer(0.5))
+    study = load_study(sweep)
+    shown = [name for name in FIGURES if pages(study, name)]
+    assert {"accuracy", "frontier", "overview"} <= set(shown)
+    for name in shown:
+        texts = [text.get_text() for text in figure(study, name).findobj(mpl.text.Text)]
+        assert not any("77" in text for text in texts), name
