@@ -2,7 +2,7 @@
 #
 # Follows: no paper.
 # Departs: nothing in the two recipes is changed. bf16 is only faster on a CPU that has instructions for it.
-# Costs: 18 runs, about two minutes on 2 CPU cores.
+# Costs: 60 runs, about three minutes on 2 CPU cores.
 data: {length: 128}
 eval: {test_words: 512}
 cases:
@@ -11,4 +11,4 @@ cases:
   - {name: Looped scan, recipe: scan, automaton: "A5:alphabet=minimal"}
 grid:
   train.precision: [fp32, bf16]
-  seed: 0..2
+  seed: 0..9

@@ -3,7 +3,7 @@
 # Follows: arXiv 2210.10749. The report shows the paper's least depths for 99% beside yours.
 # Departs: the recipe's counting heads, which the paper's GPT-2 lacks; width 32 or 64 for 512; 3 seeds for 20;
 #   at most 2% of its symbols. Dyck, the gridworlds and the looped scans have softmax heads alone.
-# Costs: 57 runs, about 15 minutes on 2 CPU cores.
+# Costs: 57 runs, about four minutes on 2 CPU cores.
 recipe: reach
 data: {length: 100}
 train: {stop_metric: token_accuracy, stop_at: 0.998}

@@ -4,7 +4,7 @@
 #   DeltaProduct, or two complex diagonal ones, trained to length 40 with a weight decay of 0.01.
 # Departs: every prefix is labelled; a curriculum; width 32 and 4,000 steps of Muon; the budget and the rates were
 #   chosen at the training length, never on the long words. The LSTM is the control.
-# Costs: 24 runs, about five minutes on 2 CPU cores.
+# Costs: 24 runs, about six minutes on 2 CPU cores.
 automaton: A5:alphabet=minimal
 data: {length: 40, curriculum: 5, mastery: 0.9}
 model: {depth: 1, width: 32, mlp_width: 64}

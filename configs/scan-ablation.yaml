@@ -1,10 +1,9 @@
-# The scan recipe on A5 with one part changed at a time, and the standard transformer, all with one budget.
+# The scan recipe on two groups with one part changed at a time, and the standard transformer, all with one budget.
 #
 # Follows: no paper. The dilated control follows RegularGPT (Chi et al., arXiv 2305.03796).
 # Departs: bf16. The rate is the recipe's in every case but the standard transformer's.
-# Costs: 30 runs, about five minutes on 2 CPU cores.
+# Costs: 60 runs, about fifteen minutes on 2 CPU cores.
 recipe: scan
-automaton: A5:alphabet=minimal
 data: {length: 64}
 model: {depth: 6}
 train: {precision: bf16}
@@ -22,7 +21,9 @@ cases:
   - name: Standard transformer
     recipe: default
     data: {alphabet: chunks, curriculum: 2, mastery: 0.8}
-    train: {batch_symbols: 512}
+    model.width: 64
+    train: {steps: 4000, batch_symbols: 512}
     eval: {every: 50, validation_words: 128}
 grid:
+  automaton: ["A5:alphabet=minimal", F52]
   seed: 0..2

@@ -2,7 +2,7 @@
 #
 # Follows: no paper.
 # Departs: one seed, and bf16. The width, depth, steps, batch and curriculum are the scan's, and the rate is the default.
-# Costs: 11 runs, about five minutes on 2 CPU cores.
+# Costs: 11 runs, about eight minutes on 2 CPU cores.
 data: {length: 128, alphabet: chunks, curriculum: 2, mastery: 0.8}
 model: {width: 64, depth: 7}
 train: {steps: 4000, batch_symbols: 512, precision: bf16}

@@ -2,7 +2,7 @@
 #
 # Follows: no paper.
 # Departs: nothing in the recipe is changed. `scan-controls` has the standard transformer on the same words.
-# Costs: 50 runs, about nine minutes on 2 CPU cores.
+# Costs: 50 runs, about twelve minutes on 2 CPU cores.
 recipe: scan
 data: {length: 128}
 eval: {test_words: 512}

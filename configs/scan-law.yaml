@@ -2,7 +2,7 @@
 #
 # Follows: the question of Merrill and Sabharwal (arXiv 2503.03961), how depth must grow with length on A5.
 # Departs: the scan recipe with 2,000 steps, and two symbols for their 60.
-# Costs: 21 runs, about ten minutes on 2 CPU cores.
+# Costs: 21 runs, about seven minutes on 2 CPU cores.
 recipe: scan
 automaton: A5:alphabet=minimal
 data: {length: 528}

@@ -3,7 +3,7 @@
 # Follows: no paper.
 # Departs: 2,000 steps, and few test words, as the long ones are slow to score. The rule for further loops was
 #   chosen on seeds 0 to 2.
-# Costs: 3 runs, about four minutes on 2 CPU cores.
+# Costs: 3 runs, about two minutes on 2 CPU cores.
 recipe: scan
 automaton: A5:alphabet=minimal
 data: {length: 256}

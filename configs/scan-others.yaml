@@ -3,7 +3,7 @@
 # Follows: no paper.
 # Departs: bf16. The three with the largest semigroups get more steps, and other values that were chosen on
 #   their own seed 0.
-# Costs: 15 runs, about fifteen minutes on 2 CPU cores.
+# Costs: 15 runs, about seven minutes on 2 CPU cores.
 recipe: scan
 data: {length: 128}
 train: {precision: bf16}

@@ -4,7 +4,7 @@
 #   Liu et al. (2210.10749).
 # Departs: small models. Layers times tokens for each symbol is 8, or 7.5 for the sparser scratchpad, so the models
 #   differ in their number of weights. The scratchpads are fed the true states in training, and their own in scoring.
-# Costs: 42 runs, about five minutes on 2 CPU cores.
+# Costs: 42 runs, about two minutes on 2 CPU cores.
 automaton: A5:alphabet=minimal
 data: {length: 48, curriculum: 4, pace: frontier, mastery: 0.8}
 model: {width: 32, positions: rotary, start_token: true}

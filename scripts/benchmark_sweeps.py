@@ -1,6 +1,6 @@
 """Finished runs per hour: whole sweeps, start-up included, against the best baseline. Use an idle machine.
 
-usage: python scripts/benchmark_sweeps.py [small] [medium] [large] [data] [planning] [recipe] [gpu]
+usage: python scripts/benchmark_sweeps.py [small] [medium] [large] [data] [planning] [estimate] [recipe] [gpu]
 
 `gpu` times the paper's model on a GPU. Run check_devices.py there first.
 """
@@ -27,8 +27,10 @@ import automata
 from shortcuts.config.settings import Data
 from shortcuts.data.batches import make_block, steps_per_block
 from shortcuts.data.task import Task
+from shortcuts.models.registry import BUILT_IN
 from shortcuts.store.runs import Run
 from shortcuts.store.sweep_folder import read_sweep
+from shortcuts.sweeps.sweep import Sweep
 from shortcuts.sweeps.workers.machine import cores
 
 os.environ.pop("OMP_NUM_THREADS", None)  # the baselines get every core
@@ -218,6 +220,27 @@ def planning(home: Path) -> None:
     print(f"status of 10,000 finished runs: {timed('-m', 'shortcuts', 'status', folder):.1f} s")
 
 
+def estimate(home: Path) -> None:
+    """The dry run's estimate of each run's training over its true time, for every kind at two sizes."""
+    sizes = [(32, 24, 64, 2000), (96, 56, 16, 400)]
+    config = {
+        "automaton": "A5",
+        "train": {"stop_at": None},
+        "cases": [
+            {"model.width": width, "data.length": length, "train.batch_size": batch, "train.steps": steps}
+            for width, length, batch, steps in sizes
+        ],
+        "grid": {"model.kind": sorted(BUILT_IN - {"custom"})},
+    }
+    planned = Sweep(config, out=home / "planned")
+    expected = {job.records[0].id: job.seconds - job.scoring_seconds for job in planned.jobs(planned.runs)}
+    for run in read_sweep(sweep(config, home)[1]).runs:
+        model, seconds = run.settings.model, run.result().seconds
+        print(
+            f"{model.kind}, width {model.width}: {seconds:.1f} s, estimate {expected[run.id] / seconds:.2f} x"
+        )
+
+
 RECIPE_TASKS = {"gridworld:n=9": 24, "S3:alphabet=minimal": 12, "A5:alphabet=minimal": 12}
 PLAIN_ADAMW = {"optimizer": "adamw", "weight_decay": 0.01, "warmup": 0, "decay": "none", "clip": None}
 
@@ -295,6 +318,7 @@ PARTS = {
     "large": lambda home: race("large", home, VARIANTS),
     "data": data,
     "planning": planning,
+    "estimate": estimate,
     "recipe": recipe,
     "gpu": gpu,
 }

@@ -36,7 +36,7 @@ _COSTS = {
     "mamba": _Cost(1.5, 3.2, 4e8),
     "mamba2": _Cost(1.5, 1.7, 2e8),
     "pd": _Cost(2.2, 7.3, 9e7),
-    "rnn": _Cost(1.3, 2.2, 8e7),
+    "rnn": _Cost(0.8, 2.2, 8e7),
     "rwkv7": _Cost(2.2, 2.1, 6e8),
     "transformer": _Cost(0.9, 1.3, 1e8),
 }
