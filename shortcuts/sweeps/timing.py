@@ -50,9 +50,12 @@ _GPU_OPERATIONS, _GPU_ACTIVATIONS, _GPU_LAYER_SECONDS = 2e13, 5e10, 0.001
 
 @cache
 def product_rate() -> float:
-    """Operations a second on one core. BLAS gives a product this small to one thread."""
+    """Operations a second on one core. BLAS gives a product this small to one thread.
+
+    It is a mean, since a shared machine's best moment is far quicker than a whole run.
+    """
     x, out = np.ones((2, 64, 64), np.float32)
-    return 2 * 64**3 * 50 / min(timeit.repeat(lambda: np.dot(x, x, out=out), number=50, repeat=40))
+    return 2 * 64**3 * 5000 / timeit.timeit(lambda: np.dot(x, x, out=out), number=5000)
 
 
 @cache
@@ -63,7 +66,7 @@ def native_product_rate() -> float:
     except NativeUnavailable:
         return product_rate()
     square.argtypes = [ctypes.c_long] * 2
-    return 2 * 64**3 * 50 / min(timeit.repeat(lambda: square(64, 50), number=1, repeat=40))
+    return 2 * 64**3 * 20_000 / timeit.timeit(lambda: square(64, 20_000), number=1)
 
 
 @cache
