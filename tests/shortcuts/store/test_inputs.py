@@ -34,7 +34,7 @@ def meanwhile():
 
         planned = Sweep(config, out="out")
         planned.prepare()
-        jobs = planned.jobs(planned.missing())
+        jobs = planned.jobs(planned.missing(), build=True)
         disturb()
         assert not any(do_job(job, lambda: False).errors for job in jobs)
         return planned.runs

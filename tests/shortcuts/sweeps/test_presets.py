@@ -18,6 +18,7 @@ TINY = {
     "data.length": 10,
 }
 TINY |= {"train.steps": 2, "train.batch_size": 4, "eval.validation_words": 32, "eval.test_words": 16}
+FEWER_WORDS = {"scan-more-loops": {"eval.test_words": 1}}  # each of its words of length 4,096 takes seconds
 
 
 @pytest.mark.slow
@@ -28,7 +29,8 @@ def test_every_preset_runs_at_a_tiny_size(name, tmp_path):
     assert "# Follows:" in header and "# Departs:" in header
     assert f"# Costs: {len(read_sweep_file(name, {}).drafts):,} runs" in header
     with warnings.catch_warnings(action="ignore"):
-        sweep = Sweep(name, out=tmp_path, overrides=TINY | {"wandb.mode": "disabled"}, launcher="here")
+        overrides = TINY | FEWER_WORDS.get(name, {}) | {"wandb.mode": "disabled"}
+        sweep = Sweep(name, out=tmp_path, overrides=overrides, launcher="here")
     sweep.prepare()
     runs = {repr((x.settings.data, x.settings.model, x.settings.eval)): x for x in sweep.missing()}.values()
     for job in sweep.jobs(list(runs), build=True):
