@@ -127,9 +127,10 @@ def best_baseline(job: dict[str, Any], *, on_gpu: bool) -> float:
         ("jax", 1),
         ("autocast", several),
         ("plain", several),
+        ("plain", 1),
         ("gpt2", several),
     ]
-    for kind, processes in entrants + [("plain", 1), ("gpt2", 1)] * on_gpu:
+    for kind, processes in entrants + [("gpt2", 1)] * on_gpu:
         name = f"{kind}, {'one process' if processes == 1 else 'side by side'}"
         if kind == "jax" and not find_spec("jax"):
             print(f"  {name}: not run, so the ratios may be too high; pip install jax")
