@@ -69,6 +69,10 @@ def native_product_rate() -> float:
     return 2 * 64**3 * 20_000 / timeit.timeit(lambda: square(64, 20_000), number=1)
 
 
+def _rate(engine: str) -> float:
+    return native_product_rate() if engine == "native" else product_rate()
+
+
 @cache
 def has_fast_bf16() -> bool:
     with suppress(OSError):
@@ -91,9 +95,8 @@ def _seconds(work: Work, size: Size, engine: str) -> float:
     """`engine` is `native`, or torch's device: `cpu` or `cuda`."""
     if engine == "cuda":
         return work.operations / _GPU_OPERATIONS + work.activations / _GPU_ACTIVATIONS
-    if engine == "native":
-        return plain_operations(work) * _cost(size).native / native_product_rate()
-    return plain_operations(work) * _cost(size).torch / product_rate()
+    cost = _cost(size)
+    return plain_operations(work) * (cost.native if engine == "native" else cost.torch) / _rate(engine)
 
 
 def muon_operations(size: Size) -> float:
@@ -114,8 +117,8 @@ def _step_seconds(settings: Settings, size: Size, engine: str, members: int) -> 
     if engine == "native" and train.precision == "bf16" and has_fast_bf16():
         seconds /= _BF16_GAIN
     fixed = _NATIVE_STEP if engine == "native" else (_LIGHTNING_STEP + depth * _cost(size).dispatch) / members
-    rate = native_product_rate() if engine == "native" else product_rate()
-    return seconds + fixed / product_rate() + muon_operations(size) * (train.optimizer == "muon") / rate
+    muon = muon_operations(size) * (train.optimizer == "muon")
+    return seconds + fixed / product_rate() + muon / _rate(engine)
 
 
 def training_seconds(settings: Settings, size: Size, engine: str, members: int) -> float:

@@ -47,7 +47,7 @@ def _lines(plot: Plot, group: LineGroup, trace: Callable[[Line], Trace], *, band
 
 def _depths(group: LineGroup) -> str:
     """Those of lines that each stand for a model at one depth."""
-    depths = [line.cells[0].depth if line.cells[0].knows_depth else "own" for line in group.lines]
+    depths = [line.cells[0].short_label for line in group.lines]
     if len(set(depths)) == 1:
         return group.lines[0].cells[0].label
     signs = [_SIGNS[line.look["marker"]] for line in group.lines]

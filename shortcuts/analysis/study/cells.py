@@ -26,6 +26,7 @@ class Cell:
         self.depth, self.length = trials[0].depth, trials[0].length
         self.knows_depth = trials[0].run.record.knows_depth
         self.label = f"depth {self.depth}" if self.knows_depth else "its own depth"
+        self.short_label = str(self.depth) if self.knows_depth else "own"
         sign = 1 if trials[0].metric == EXCESS else -1
         scored = [trial for trial in trials if not math.isnan(trial.score)]
         self.ranked = sorted(scored, key=lambda trial: (sign * trial.score, trial.seed))  # best first

@@ -81,7 +81,7 @@ class Series:
 
     @property
     def knows_depth(self) -> bool:
-        return self.every_trial[0].run.record.knows_depth
+        return self.record.knows_depth
 
     @cached_property
     def cells(self) -> dict[int, list[Cell]]:

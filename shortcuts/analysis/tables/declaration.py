@@ -106,7 +106,7 @@ class Table:
 
     def frame(self, study: Study) -> pd.DataFrame:
         rows, data = list(self.rows(study)), {}
-        own_depth = {series.label for series in study.series if not series.record.knows_depth}
+        own_depth = {series.label for series in study.series if not series.knows_depth}
         for row in rows:
             if row.get("series") in own_depth:
                 row |= dict.fromkeys(row.keys() & {"depth", "above", "at_most", "median_depth"})

@@ -12,8 +12,7 @@ from shortcuts.analysis.tables.shared_columns import SERIES
 def _frontiers(cells: Sequence[Cell]) -> str:
     """The best frontier at no more than four depths, the first and last among them."""
     shown = [cells[index] for index in sorted({round(step * (len(cells) - 1) / 3) for step in range(4)})]
-    best = {x.depth if x.knows_depth else "own": max(run.test["frontier"] for run in x.ranked) for x in shown}
-    return " ".join(f"{depth}:{frontier}" for depth, frontier in best.items())
+    return " ".join(f"{x.short_label}:{max(trial.test['frontier'] for trial in x.ranked)}" for x in shown)
 
 
 def _predicted(series: Series, cell: Cell) -> str | None:

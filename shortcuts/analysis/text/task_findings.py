@@ -136,7 +136,7 @@ def _learnt(series: Series) -> Iterator[Finding]:
     learnt = series.learnt_lengths
     depths = [int(series.least_depths[length].at_most) for length in learnt]
     if len(learnt) > 1 and len(set(depths)) == 1:
-        size = f" with {layers(depths)}" * series.record.knows_depth
+        size = f" with {layers(depths)}" * series.knows_depth
         yield Finding(f"Learnt at {lengths(learnt)}{size}.", "least-depth")
     elif len(learnt) > _SPELT_OUT:
         ends = f"{layers(depths[:1])} at length {learnt[0]}, and {depths[-1]} at length {learnt[-1]}"
